@@ -6,7 +6,7 @@
 #include "cli/dry_run.h"
 #include "cli/report.h"
 #include "launcher/launcher.h"
-#include "survey/memory.h"
+#include "store/memory.h"
 
 static int become(const struct invocation *call, const struct command *bare,
                   const char *why)

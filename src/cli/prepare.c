@@ -5,7 +5,7 @@
 #include "base/say.h"
 #include "job/program.h"
 #include "launcher/launcher.h"
-#include "survey/memory.h"
+#include "store/memory.h"
 
 enum { SPARE_ROUNDS_MAX = 3, REFUSAL_AGE_SECONDS_MAX = 60 };
 
@@ -68,8 +68,9 @@ static void survey_and_plan(struct prepared *prepared, enum survey_kind kind)
         run->request.survey = survey_subset(
             run->arena, ARENA_NEW(run->arena, struct survey), &prepared->job.hosts);
     else if (!run->replaying)
-        run->request.survey = surveyor_survey(run->arena, &run->surveyor, kind);
+        run->request.survey = surveyor_survey(run->arena, &run->crew, kind);
     run->first_survey = run->request.survey;
+    run->crew.unpinned = run->request.survey->control_network_broken;
     prepared->plan = plan_make(run->arena, &run->request);
 }
 
@@ -86,11 +87,11 @@ int prepare_plan(const struct invocation *call, enum survey_kind kind,
     *run = (struct run){
         .arena = arena,
         .request = {.job = &prepared->job, .profile = profile},
-        .surveyor = {.job = &prepared->job,
-                     .agent = call->layout.agent,
-                     .deadline = profile->survey_deadline.value,
-                     .budget = profile->survey_budget.value,
-                     .began = clock_steady()},
+        .crew = {.job = &prepared->job,
+                 .agent = call->layout.agent,
+                 .deadline = profile->survey_deadline.value,
+                 .budget = profile->survey_budget.value,
+                 .began = clock_steady()},
         .replaying = call->survey != NULL,
         .observing = profile->mode.value == MODE_OBSERVE && !call->dry_run,
         .rule_directories = cli_rule_directories(call, profile),

@@ -13,7 +13,7 @@
 #include "model/plan_json.h"
 #include "model/survey_json.h"
 #include "run/helper.h"
-#include "survey/memory.h"
+#include "store/memory.h"
 
 enum { REPORT_VERSION = 1 };
 static const double HOOK_SECONDS_MAX = 10;

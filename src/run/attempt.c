@@ -89,9 +89,9 @@ int attempt_run(struct run *run, struct attempt *attempt, struct input *input,
 
     /* If we are killed, Open MPI 5's launcher dies without ending this host's ranks. */
     struct process guard;
-    const bool guarded =
-        !run->observing && !process_wait(&launcher, GUARD_AFTER_SECONDS) &&
-        surveyor_guard(run->arena, &run->surveyor, attempt->id, &guard);
+    const bool guarded = !run->observing &&
+                         !process_wait(&launcher, GUARD_AFTER_SECONDS) &&
+                         nodes_guard(run->arena, &run->crew, attempt->id, &guard);
     const struct plan *fresh = watch_attempt(run, attempt, &launcher, relay);
     if (guarded) {
         process_end(&guard, 0);

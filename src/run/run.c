@@ -7,11 +7,12 @@
 #include "base/units.h"
 #include "launcher/launcher.h"
 #include "model/exit_code.h"
+#include "nodes/visit.h"
 #include "plan/fallback.h"
 #include "run/attempt.h"
 #include "run/helper.h"
 #include "scheduler/scheduler.h"
-#include "survey/memory.h"
+#include "store/memory.h"
 
 static const double PREPARE_SECONDS_MAX = 3600;
 static const double PATIENCE = 4;
@@ -33,8 +34,8 @@ int run_command(const struct run *run, const struct plan *plan, const char *id,
     job.environment = environment_apply(run->arena, &job.environment, &variables);
     if (run->observing)
         *command = launcher_bare_command(run->arena, &job);
-    else if (launcher_command(run->arena, &job, plan, run->surveyor.agent, command,
-                              added, error) < 0)
+    else if (launcher_command(run->arena, &job, plan, run->crew.agent, command, added,
+                              error) < 0)
         return -1;
     words_append(run->arena, &variables, &command->env);
     command->env = variables;
@@ -52,12 +53,12 @@ static bool deserves_patience(const struct survey *last, double deadline)
 
 const struct plan *run_resurvey(struct run *run, struct process *launcher)
 {
-    struct surveyor surveyor = run->surveyor;
-    surveyor.companion = launcher;
-    if (deserves_patience(run->request.survey, surveyor.deadline))
-        surveyor.deadline *= PATIENCE;
+    struct crew crew = run->crew;
+    crew.companion = launcher;
+    if (deserves_patience(run->request.survey, crew.deadline))
+        crew.deadline *= PATIENCE;
     if (!run->replaying)
-        run->request.survey = surveyor_survey(run->arena, &surveyor, SURVEY_FRESH);
+        run->request.survey = surveyor_survey(run->arena, &crew, SURVEY_FRESH);
     return plan_make(run->arena, &run->request);
 }
 
@@ -123,7 +124,7 @@ static const char *bar_to_retry(const struct run *run, const struct attempt *att
 static const char *sweep(const struct run *run, const struct attempt *attempt)
 {
     struct error error;
-    if (surveyor_sweep(run->arena, &run->surveyor, attempt->id, &error) == 0)
+    if (nodes_sweep(run->arena, &run->crew, attempt->id, &error) == 0)
         return NULL;
     return text_format(run->arena, "ranks of attempt %d may still be running (%s)",
                        attempt->number, error.text);

@@ -28,7 +28,7 @@ struct attempt {
 struct run {
     struct arena *arena;
     struct plan_request request; /* with the latest survey and the fallbacks so far */
-    struct surveyor surveyor;
+    struct crew crew;
     bool replaying; /* `request.survey` stands for every survey */
     bool observing; /* launch the job's own command, and neither act nor speak */
     struct words rule_directories;

@@ -4,6 +4,7 @@
 #include "base/say.h"
 #include "base/signals.h"
 #include "base/units.h"
+#include "nodes/visit.h"
 #include "plan/fallback.h"
 #include "run/logs.h"
 #include "run/stacks.h"
@@ -134,7 +135,7 @@ static bool still_quiet(struct watch *watch, double since)
 {
     const double before = watch->quiet;
     const double seconds = clock_steady() - since;
-    const double deadline = watch->run->surveyor.deadline;
+    const double deadline = watch->run->crew.deadline;
     advance(watch, seconds < deadline ? seconds : deadline, false, true);
     (void)carried_traffic(watch, seconds);
     return tick(watch) && watch->quiet > before && !signals_interruption();
@@ -149,11 +150,11 @@ static const char *find_breakage(struct watch *watch)
 static struct whereabouts find_ranks(const struct watch *watch)
 {
     struct arena *arena = watch->run->arena;
-    struct surveyor surveyor = watch->run->surveyor;
+    struct crew crew = watch->run->crew;
     struct ranks ranks = {0};
     struct error error;
-    surveyor.companion = watch->launcher;
-    if (surveyor_inspect(arena, &surveyor, watch->attempt->id, &ranks, &error) < 0)
+    crew.companion = watch->launcher;
+    if (nodes_inspect(arena, &crew, watch->attempt->id, &ranks, &error) < 0)
         return (struct whereabouts){
             .text = text_format(arena, "its ranks cannot be seen: %s", error.text)};
     return stacks_merge(arena, &ranks);
@@ -267,7 +268,7 @@ const struct plan *watch_attempt(struct run *run, struct attempt *attempt,
     struct watch watch = {
         run, attempt, launcher, relay, .silent_limit = stall, .stall_limit = stall};
     /* A row of jobs that compute in silence must not spend what a failure will need. */
-    if (surveyor_must_save(run->arena, &run->surveyor))
+    if (crew_must_save(run->arena, &run->crew))
         watch.quiet_limit = stall;
     while (tick(&watch))
         /* A job that was told to end may be saving a checkpoint. */

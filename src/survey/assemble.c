@@ -2,7 +2,7 @@
 
 #include "base/self.h"
 #include "model/survey_fields.h"
-#include "survey/knock.h"
+#include "nodes/knock.h"
 #include "survey/subset.h"
 
 enum { CONTROLS = 3, NOBODY = -1 };

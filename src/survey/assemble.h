@@ -1,7 +1,7 @@
 /* From the agents' reports to a survey. */
 #pragma once
 
-#include "survey/agents.h"
+#include "nodes/agents.h"
 
 /* A host without a report is unknown. */
 struct survey *assemble_survey(struct arena *arena, const struct job *job,

@@ -10,23 +10,23 @@
 #include "model/json.h"
 #include "model/survey_json.h"
 #include "mpi/mpi.h"
-#include "survey/store.h"
+#include "store/store.h"
 #include "survey/subset.h"
 
 enum { SUPERSETS_MAX = 16 };
 
 /* Launchers hand this process's limits down to some ranks and not to others, so under
  * other limits only another survey can tell. */
-struct cache cache_open(struct arena *arena, const struct surveyor *surveyor)
+struct cache cache_open(struct arena *arena, const struct crew *crew)
 {
-    const struct job *job = surveyor->job;
+    const struct job *job = crew->job;
     struct cache cache = {.job = job, .local = resources_read()};
     int first_port = 0;
     int last_port = 0;
     (void)mpi_port_range(job, &first_port, &last_port);
     const char *conditions = text_format(
         arena, MPIWARDEN_VERSION "\n%s\n%s\n%s\n%d %lld %lld %lld %d %d-%d",
-        surveyor->agent, job->launcher_path ? job->launcher_path : "",
+        crew->agent, job->launcher_path ? job->launcher_path : "",
         words_join(arena, &job->control_network.value, ","), job->local,
         cache.local.memlock_soft, cache.local.memlock_hard, cache.local.open_files,
         cache.local.single_copy, first_port, last_port);

@@ -11,7 +11,7 @@ struct cache {
     struct resources local;
 };
 
-struct cache cache_open(struct arena *arena, const struct surveyor *surveyor);
+struct cache cache_open(struct arena *arena, const struct crew *crew);
 
 /* A survey of the job's hosts that began at or after `since`, a clock_wall; or NULL. */
 const struct survey *cache_find(struct arena *arena, const struct cache *cache,

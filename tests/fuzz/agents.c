@@ -7,9 +7,9 @@
 #include "agent/rdma_card.h"
 #include "base/stream.h"
 #include "harness.h"
+#include "nodes/match.h"
 #include "plan/plan.h"
 #include "survey/assemble.h"
-#include "survey/match.h"
 
 enum { PMI_BYTES_MAX = 16384 };
 

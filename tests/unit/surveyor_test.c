@@ -13,10 +13,11 @@
 #include "base/files.h"
 #include "base/hostlist.h"
 #include "base/system.h"
+#include "nodes/match.h"
+#include "nodes/visit.h"
+#include "store/memory.h"
 #include "survey/assemble.h"
 #include "survey/cache.h"
-#include "survey/match.h"
-#include "survey/memory.h"
 
 static const char *cache_directory(void)
 {
@@ -119,7 +120,7 @@ START_TEST(large_hydra_jobs_are_surveyed_in_teams_that_overlap)
 END_TEST
 
 /* A job on this host, whose agent notes each run and then does `action`. */
-static struct surveyor local_surveyor(const char *action)
+static struct crew local_surveyor(const char *action)
 {
     struct job *job = job_on(system_hostname(arena));
     struct agent_report *report = reports_of("x=10.0.0.1").items;
@@ -134,7 +135,7 @@ static struct surveyor local_surveyor(const char *action)
                              action));
     ck_assert_int_eq(chmod(agent, 0700), 0);
     job->local = true;
-    return (struct surveyor){.job = job, .agent = agent, .deadline = 20, .budget = 9};
+    return (struct crew){.job = job, .agent = agent, .deadline = 20, .budget = 9};
 }
 
 static long long runs(void)
@@ -142,17 +143,17 @@ static long long runs(void)
     return file_facts(text_format(arena, "%s/runs", scratch_directory())).size;
 }
 
-static long long runs_after(const struct surveyor *surveyor, enum survey_kind kind)
+static long long runs_after(const struct crew *crew, enum survey_kind kind)
 {
-    const struct survey *survey = surveyor_survey(arena, surveyor, kind);
+    const struct survey *survey = surveyor_survey(arena, crew, kind);
     ck_assert_pstr_eq(survey->trouble, NULL);
     ck_assert_int_eq(survey->nodes.items[0].state, CHECK_WORKS);
     return runs();
 }
 
-static void age_cache(const struct surveyor *surveyor, double seconds)
+static void age_cache(const struct crew *crew, double seconds)
 {
-    const struct cache cache = cache_open(arena, surveyor);
+    const struct cache cache = cache_open(arena, crew);
     struct survey survey = *cache_find(arena, &cache, 0);
     survey.taken = clock_wall() - seconds;
     cache_put(arena, &cache, &survey);
@@ -160,38 +161,38 @@ static void age_cache(const struct surveyor *surveyor, double seconds)
 
 START_TEST(a_survey_is_reused_while_it_is_recent_enough)
 {
-    const struct surveyor surveyor = local_surveyor("");
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_CACHED), 1);
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_RECENT), 1);
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_FRESH), 2);
-    age_cache(&surveyor, 120);
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_CACHED), 2);
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_RECENT), 3);
-    age_cache(&surveyor, 601);
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_CACHED), 4);
+    const struct crew crew = local_surveyor("");
+    ck_assert_int_eq(runs_after(&crew, SURVEY_CACHED), 1);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_RECENT), 1);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_FRESH), 2);
+    age_cache(&crew, 120);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_CACHED), 2);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_RECENT), 3);
+    age_cache(&crew, 601);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_CACHED), 4);
 }
 END_TEST
 
 START_TEST(local_limits_and_shared_memory_are_checked_at_each_launch)
 {
-    const struct surveyor surveyor = local_surveyor("");
+    const struct crew crew = local_surveyor("");
     struct rlimit files;
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_CACHED), 1);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_CACHED), 1);
     ck_assert_int_ne(
-        surveyor_survey(arena, &surveyor, SURVEY_CACHED)->nodes.items->shm_free, 1);
+        surveyor_survey(arena, &crew, SURVEY_CACHED)->nodes.items->shm_free, 1);
     ck_assert_int_eq(getrlimit(RLIMIT_NOFILE, &files), 0);
     files.rlim_cur--;
     ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &files), 0);
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_CACHED), 2);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_CACHED), 2);
 }
 END_TEST
 
 START_TEST(concurrent_launches_share_one_survey)
 {
-    const struct surveyor surveyor = local_surveyor("sleep 0.2");
+    const struct crew crew = local_surveyor("sleep 0.2");
     for (int i = 0; i < 8; i++)
         if (fork() == 0)
-            _exit(surveyor_survey(arena, &surveyor, SURVEY_CACHED)->trouble != NULL);
+            _exit(surveyor_survey(arena, &crew, SURVEY_CACHED)->trouble != NULL);
     for (int status; wait(&status) > 0;)
         ck_assert_int_eq(status, 0);
     ck_assert_int_eq(runs(), 1);
@@ -200,25 +201,24 @@ END_TEST
 
 START_TEST(a_corrupt_or_unsafe_cache_only_costs_a_survey)
 {
-    const struct surveyor surveyor = local_surveyor("");
-    ck_assert_int_eq(file_write(cache_open(arena, &surveyor).path, "{\"ver", 5, NULL),
-                     0);
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_CACHED), 1);
+    const struct crew crew = local_surveyor("");
+    ck_assert_int_eq(file_write(cache_open(arena, &crew).path, "{\"ver", 5, NULL), 0);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_CACHED), 1);
     ck_assert_int_eq(chmod(cache_directory(), 0777), 0);
-    ck_assert_int_eq(runs_after(&surveyor, SURVEY_CACHED), 2);
+    ck_assert_int_eq(runs_after(&crew, SURVEY_CACHED), 2);
 }
 END_TEST
 
 START_TEST(old_files_of_ours_are_pruned)
 {
-    const struct surveyor surveyor = local_surveyor("");
+    const struct crew crew = local_surveyor("");
     const struct utimbuf long_ago = {1, 1};
     ck_assert_int_eq(mkdir(cache_directory(), 0700), 0);
     const char *ours = scratch_file(
         _i ? "cache/copy_0123456789abcdef" : "cache/mw-0123456789abcdef.said", "");
     const char *theirs = scratch_file("cache/notes.json", "");
     ck_assert(utime(ours, &long_ago) == 0 && utime(theirs, &long_ago) == 0);
-    runs_after(&surveyor, SURVEY_CACHED);
+    runs_after(&crew, SURVEY_CACHED);
     ck_assert_int_eq(file_facts(ours).kind, FILE_MISSING);
     ck_assert_int_eq(file_facts(theirs).kind, FILE_REGULAR);
 }
@@ -226,24 +226,23 @@ END_TEST
 
 START_TEST(an_agent_that_fails_or_hangs_leaves_its_node_unknown_and_that_is_cached)
 {
-    struct surveyor surveyor =
-        local_surveyor(_i ? "exec sleep 60" : "echo no luck; exit 3");
-    surveyor.deadline = _i ? 0.2 : 20;
-    const struct survey *survey = surveyor_survey(arena, &surveyor, SURVEY_CACHED);
+    struct crew crew = local_surveyor(_i ? "exec sleep 60" : "echo no luck; exit 3");
+    crew.deadline = _i ? 0.2 : 20;
+    const struct survey *survey = surveyor_survey(arena, &crew, SURVEY_CACHED);
     ck_assert_int_eq(survey->nodes.items[0].state, CHECK_UNKNOWN);
     ck_assert_contains(survey->trouble,
                        _i ? "within"
                           : "status 3 before every agent had reported: no luck");
-    ck_assert_double_eq_tol(surveyor_survey(arena, &surveyor, SURVEY_CACHED)->taken,
+    ck_assert_double_eq_tol(surveyor_survey(arena, &crew, SURVEY_CACHED)->taken,
                             survey->taken, 0.01);
 }
 END_TEST
 
 START_TEST(a_fresh_survey_that_fails_leaves_the_cached_one)
 {
-    const struct surveyor surveyor = local_surveyor("");
-    ck_assert_pstr_eq(surveyor_survey(arena, &surveyor, SURVEY_CACHED)->trouble, NULL);
-    const struct surveyor failing = local_surveyor("exit 3");
+    const struct crew crew = local_surveyor("");
+    ck_assert_pstr_eq(surveyor_survey(arena, &crew, SURVEY_CACHED)->trouble, NULL);
+    const struct crew failing = local_surveyor("exit 3");
     ck_assert_ptr_nonnull(surveyor_survey(arena, &failing, SURVEY_FRESH)->trouble);
     ck_assert_pstr_eq(surveyor_survey(arena, &failing, SURVEY_CACHED)->trouble, NULL);
 }
@@ -251,9 +250,9 @@ END_TEST
 
 START_TEST(a_sweep_without_confirmation_fails)
 {
-    const struct surveyor surveyor = local_surveyor("");
+    const struct crew crew = local_surveyor("");
     struct error error;
-    ck_assert_int_eq(surveyor_sweep(arena, &surveyor, "id", &error), -1);
+    ck_assert_int_eq(nodes_sweep(arena, &crew, "id", &error), -1);
     ck_assert_contains(error.text, "no confirmation from");
 }
 END_TEST
@@ -262,17 +261,17 @@ START_TEST(a_cached_survey_serves_a_subset_in_its_own_allocation_only)
 {
     const struct agent_reports reports = reports_of("a=10.0.0.1 b=10.0.0.2 c=10.0.0.3");
     struct job *job = job_on("a,b,c");
-    const struct surveyor surveyor = {.job = job, .agent = "/none"};
+    const struct crew crew = {.job = job, .agent = "/none"};
     job->allocation = (struct allocation){.scheduler = "slurm", .id = "1"};
-    const struct cache cache = cache_open(arena, &surveyor);
+    const struct cache cache = cache_open(arena, &crew);
     cache_put(arena, &cache, assemble(job, &reports));
 
     job->hosts = job_on("c,a")->hosts;
-    const struct survey *part = surveyor_survey(arena, &surveyor, SURVEY_CACHED);
+    const struct survey *part = surveyor_survey(arena, &crew, SURVEY_CACHED);
     ck_assert_uint_eq(part->nodes.count, 2);
     ck_assert_pstr_eq(part->nodes.items[0].hostname, "c");
     job->allocation.id = "2";
-    ck_assert_contains(surveyor_survey(arena, &surveyor, SURVEY_CACHED)->trouble,
+    ck_assert_contains(surveyor_survey(arena, &crew, SURVEY_CACHED)->trouble,
                        "survey.budget");
 }
 END_TEST

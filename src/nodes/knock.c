@@ -1,4 +1,4 @@
-#include "survey/knock.h"
+#include "nodes/knock.h"
 
 #include <pthread.h>
 

@@ -1,8 +1,20 @@
 /* Runs the agent once on each of the job's hosts, and collects the reports. */
 #pragma once
 
+#include "base/process.h"
 #include "model/agent_report.h"
-#include "survey/surveyor.h"
+#include "model/job.h"
+
+/* How agents are started for one job. */
+struct crew {
+    const struct job *job;
+    const char *agent; /* the path of mpiwarden-agent */
+    double deadline;   /* seconds, for a small job */
+    int budget;        /* launches per allocation; it binds where each is a job step */
+    double began;      /* as clock_steady: no attempt is older */
+    bool unpinned;     /* agents start only without the job's control network */
+    struct process *companion; /* if set, the work is given up when it ends */
+};
 
 struct errand {
     const char *verb;
@@ -29,16 +41,19 @@ struct muster {
 };
 
 /* No process that it started on this host outlives it. */
-struct muster agents_run(struct arena *arena, const struct surveyor *surveyor,
+struct muster agents_run(struct arena *arena, const struct crew *crew,
                          const struct errand *errand);
 
 /* Ends this host's processes that carry `id`. */
-void agents_sweep_here(struct arena *arena, const struct surveyor *surveyor,
-                       const char *id);
+void agents_sweep_here(struct arena *arena, const struct crew *crew, const char *id);
+
+/* Starts an agent that sweeps this host if we are killed; end it before closing it. */
+bool nodes_guard(struct arena *arena, const struct crew *crew, const char *attempt_id,
+                 struct process *guard);
 
 /* How a job's hosts are split between launches; sets only `first` and `count`. */
 void agents_form_teams(struct arena *arena, const struct job *job,
                        struct muster *muster);
 
 /* Whether nobody waits for the result any more. */
-bool agents_unwanted(const struct surveyor *surveyor);
+bool agents_unwanted(const struct crew *crew);

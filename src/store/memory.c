@@ -1,4 +1,4 @@
-#include "survey/memory.h"
+#include "store/memory.h"
 
 #include <math.h>
 #include <string.h>
@@ -6,7 +6,7 @@
 #include "base/files.h"
 #include "base/stream.h"
 #include "model/json.h"
-#include "survey/store.h"
+#include "store/store.h"
 
 enum { CURES_VERSION = 1, CURES_BYTES_MAX = 1 << 20, LOCK_SECONDS = 1 };
 

@@ -1,4 +1,4 @@
-#include "survey/agents.h"
+#include "nodes/agents.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@
 #include "base/system.h"
 #include "base/units.h"
 #include "launcher/launcher.h"
-#include "survey/match.h"
+#include "nodes/match.h"
 
 /* Hydra sends every key to every node, so its exchange grows with the square of a
  * launch: at this size it moves about 20 MB. */
@@ -27,16 +27,16 @@ struct launch {
 
 struct run {
     struct arena *arena;
-    const struct surveyor *surveyor;
+    const struct crew *crew;
     const struct errand *errand;
     const char *id;
     VEC(struct launch) launches;
 };
 
-bool agents_unwanted(const struct surveyor *surveyor)
+bool agents_unwanted(const struct crew *crew)
 {
     return signals_interruption() ||
-           (surveyor->companion && process_wait(surveyor->companion, 0));
+           (crew->companion && process_wait(crew->companion, 0));
 }
 
 void agents_form_teams(struct arena *arena, const struct job *job,
@@ -68,10 +68,10 @@ static struct words agent_words(struct arena *arena, const char *agent,
 }
 
 /* "sweep" or "guard", on this host and without a launcher. */
-static struct command sweeper(struct arena *arena, const struct surveyor *surveyor,
+static struct command sweeper(struct arena *arena, const struct crew *crew,
                               const char *verb, const char *id)
 {
-    struct command command = {.path = surveyor->agent};
+    struct command command = {.path = crew->agent};
     command.argv =
         agent_words(arena, command.path, verb, system_random_id(arena), SWEEP_SECONDS);
     words_add(arena, &command.argv, id);
@@ -79,20 +79,19 @@ static struct command sweeper(struct arena *arena, const struct surveyor *survey
     return command;
 }
 
-void agents_sweep_here(struct arena *arena, const struct surveyor *surveyor,
-                       const char *id)
+void agents_sweep_here(struct arena *arena, const struct crew *crew, const char *id)
 {
-    const struct command command = sweeper(arena, surveyor, "sweep", id);
+    const struct command command = sweeper(arena, crew, "sweep", id);
     const char *output;
     (void)capture(arena, &command, SWEEP_SECONDS, &output, NULL, NULL);
 }
 
-bool surveyor_guard(struct arena *arena, const struct surveyor *surveyor,
-                    const char *attempt_id, struct process *guard)
+bool nodes_guard(struct arena *arena, const struct crew *crew, const char *attempt_id,
+                 struct process *guard)
 {
     static const struct process_options options = {PLUMB_PIPE, PLUMB_NULL, PLUMB_NULL,
                                                    .own_group = true};
-    const struct command command = sweeper(arena, surveyor, "guard", attempt_id);
+    const struct command command = sweeper(arena, crew, "guard", attempt_id);
     return process_start(&command, &options, guard, NULL) == 0;
 }
 
@@ -190,7 +189,7 @@ static bool collect(const struct run *run)
                 deadline = clock_steady() + END_SECONDS;
             all_started &= launch->reader.reports.count >= launch->job.hosts.count;
         }
-        if (!waiting || (agents_unwanted(run->surveyor) && !errand->insistent))
+        if (!waiting || (agents_unwanted(run->crew) && !errand->insistent))
             return false;
         if (all_started && !working) {
             const double needed = clock_steady() + errand->work_seconds;
@@ -237,7 +236,7 @@ static const char *explain(const struct run *run, const struct launch *launch,
     struct arena *arena = run->arena;
     if (launch->failure)
         return launch->failure;
-    if (agents_unwanted(run->surveyor) && !run->errand->insistent)
+    if (agents_unwanted(run->crew) && !run->errand->insistent)
         return "it was interrupted";
     const struct agent_report *failed = dropout(launch);
     if (failed)
@@ -283,26 +282,24 @@ static void take_roll(const struct run *run, const struct job *job, bool late,
     }
 }
 
-struct muster agents_run(struct arena *arena, const struct surveyor *surveyor,
+struct muster agents_run(struct arena *arena, const struct crew *crew,
                          const struct errand *errand)
 {
-    const struct job *job = surveyor->job;
+    const struct job *job = crew->job;
     struct muster muster = {0};
-    struct run run = {.arena = arena,
-                      .surveyor = surveyor,
-                      .errand = errand,
-                      .id = system_random_id(arena)};
+    struct run run = {
+        .arena = arena, .crew = crew, .errand = errand, .id = system_random_id(arena)};
     agents_form_teams(arena, job, &muster);
     VEC_EACH (const struct team, team, &muster.teams) {
         struct launch launch = {.job = *job};
         launch.job.hosts = (struct hosts){.items = job->hosts.items + team->first,
                                           .count = team->count};
-        start(&run, surveyor->agent, &launch);
+        start(&run, crew->agent, &launch);
         VEC_PUSH(arena, &run.launches, launch);
     }
     const bool late = collect(&run);
     if (!finish(&run))
-        agents_sweep_here(arena, surveyor, run.id);
+        agents_sweep_here(arena, crew, run.id);
     take_roll(&run, job, late, &muster);
     return muster;
 }

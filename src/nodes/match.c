@@ -1,11 +1,11 @@
-#include "survey/match.h"
+#include "nodes/match.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/system.h"
-#include "survey/knock.h"
+#include "nodes/knock.h"
 
 /* The agents that told the same name and addresses. */
 struct machine {

@@ -1,4 +1,4 @@
-#include "survey/store.h"
+#include "store/store.h"
 
 #include <math.h>
 #include <stdio.h>
