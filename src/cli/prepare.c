@@ -1,10 +1,9 @@
 #include "cli/prepare.h"
 
 #include "base/clock.h"
-#include "base/hostlist.h"
 #include "base/say.h"
 #include "job/program.h"
-#include "launcher/launcher.h"
+#include "plan/hosts.h"
 #include "store/memory.h"
 
 enum { SPARE_ROUNDS_MAX = 3, REFUSAL_AGE_SECONDS_MAX = 60 };
@@ -82,8 +81,7 @@ int prepare_plan(const struct invocation *call, enum survey_kind kind,
     const struct profile *profile = &prepared->profile;
     struct error error;
     job_reconsider(arena, &prepared->job, &profile->env, &profile->args.value);
-    if (profile->placement.ranks_per_node.value)
-        launcher_widen(arena, &prepared->job);
+    plan_widen_hosts(arena, profile, &prepared->job);
     *run = (struct run){
         .arena = arena,
         .request = {.job = &prepared->job, .profile = profile},
@@ -136,23 +134,17 @@ void prepare_spare_nodes(const struct invocation *call, struct prepared *prepare
 {
     struct arena *arena = call->arena;
     struct run *run = &prepared->run;
-    for (int round = 0; round < SPARE_ROUNDS_MAX && prepared->plan->culprits.count;
+    struct narrowing fewer;
+    for (int round = 0;
+         round < SPARE_ROUNDS_MAX &&
+         plan_narrow_hosts(arena, &prepared->job, prepared->plan, &fewer);
          round++) {
-        const struct plan *plan = prepared->plan;
-        struct job smaller;
-        if (launcher_without_hosts(arena, &prepared->job, &plan->culprits, &smaller,
-                                   NULL) < 0)
-            return;
-        const struct notice notice = {
-            NOTICE_ALWAYS,
-            text_format(arena, "leaving out %s, as the job fits on the other nodes: %s",
-                        hostlist_brief(arena, &plan->culprits), plan->obstacle)};
-        VEC_PUSH(arena, &prepared->notices, notice);
-        words_append(arena, &prepared->left_out, &plan->culprits);
-        prepared->job = smaller;
+        VEC_PUSH(arena, &prepared->notices, fewer.notice);
+        words_append(arena, &prepared->left_out, &fewer.left_out);
+        prepared->job = fewer.job;
         if (run->replaying)
             run->request.survey =
-                survey_subset(arena, run->request.survey, &smaller.hosts);
+                survey_subset(arena, run->request.survey, &fewer.job.hosts);
         survey_and_plan(prepared, SURVEY_CACHED);
     }
 }

@@ -38,16 +38,7 @@ int launcher_agent_command(struct arena *arena, const struct job *job,
                            const struct words *program, bool unpinned,
                            struct command *command, struct error *error);
 
-/* The same job on its other hosts. Fails if they cannot hold all its ranks. */
-int launcher_without_hosts(struct arena *arena, const struct job *job,
-                           const struct words *unwanted, struct job *smaller,
-                           struct error *error);
-
 /* Reading a pipe empties it. Copies each host file or app file that is one, such as
  * /dev/fd/63, to the private directory, and names the copy in `job->arguments`. Call it
  * before launcher_parse, with `launcher`, `arguments` and `environment` set. */
 void launcher_keep_pipes(struct arena *arena, struct job *job);
-
-/* Makes the spare hosts that its ranks could reach the job's own. For a job whose ranks
- * a profile's `ranks_per_node` will spread, since placement keeps to `job->hosts`. */
-void launcher_widen(struct arena *arena, struct job *job);

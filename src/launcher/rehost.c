@@ -1,4 +1,5 @@
-/* The same job on fewer of its hosts, or on more. */
+#include "launcher/rehost.h"
+
 #include "launcher/draft.h"
 #include "launcher/launcher.h"
 

@@ -9,6 +9,7 @@
 #include "harness.h"
 #include "launcher/hostfile.h"
 #include "launcher/launcher.h"
+#include "launcher/rehost.h"
 #include "model/plan_json.h"
 #include "model/survey_json.h"
 #include "plan/fallback.h"

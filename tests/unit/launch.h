@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/hostlist.h"
 #include "launcher/launcher.h"
+#include "launcher/rehost.h"
 #include "unit.h"
 
 static inline struct words split(const char *text)

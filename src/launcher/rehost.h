@@ -1,0 +1,14 @@
+/* The same job on fewer of its hosts, or on more. */
+#pragma once
+
+#include "base/error.h"
+#include "model/job.h"
+
+/* The same job on its other hosts. Fails if they cannot hold all its ranks. */
+int launcher_without_hosts(struct arena *arena, const struct job *job,
+                           const struct words *unwanted, struct job *smaller,
+                           struct error *error);
+
+/* Makes the spare hosts that its ranks could reach the job's own. For a job whose ranks
+ * a profile's `ranks_per_node` will spread, since placement keeps to `job->hosts`. */
+void launcher_widen(struct arena *arena, struct job *job);

@@ -1,0 +1,25 @@
+#include "plan/hosts.h"
+
+#include "base/hostlist.h"
+#include "launcher/rehost.h"
+
+void plan_widen_hosts(struct arena *arena, const struct profile *profile,
+                      struct job *job)
+{
+    if (profile->placement.ranks_per_node.value)
+        launcher_widen(arena, job);
+}
+
+bool plan_narrow_hosts(struct arena *arena, const struct job *job,
+                       const struct plan *plan, struct narrowing *narrowing)
+{
+    if (!plan->culprits.count ||
+        launcher_without_hosts(arena, job, &plan->culprits, &narrowing->job, NULL) < 0)
+        return false;
+    narrowing->left_out = plan->culprits;
+    narrowing->notice = (struct notice){
+        NOTICE_ALWAYS,
+        text_format(arena, "leaving out %s, as the job fits on the other nodes: %s",
+                    hostlist_brief(arena, &plan->culprits), plan->obstacle)};
+    return true;
+}
