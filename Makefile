@@ -20,6 +20,7 @@ CORE := $(filter-out $(MAINS),$(wildcard src/*/*.c src/*/posix/*.c))
 # An agent module is built only where its library is installed.
 PACKAGE_hwloc := hwloc
 PACKAGE_pmix := pmix
+PACKAGE_sockets := libmnl
 PACKAGE_stacks := libdw
 PACKAGE_verbs := libibverbs
 KNOWN_MODULES := $(basename $(notdir $(wildcard src/agent/modules/*.c)))
@@ -111,7 +112,7 @@ $(BUILD)/tests/%: $(call objects,tests/unit/%.c tests/unit/main.c) $(BUILD)/obj/
 $(BUILD)/tests/fuzz_seeds_test: \
 	$(call objects,$(filter-out %/main.c,$(wildcard tests/fuzz/*.c)))
 
-$(BUILD)/tests/ranks_test: | $(BUILD)/lib/mpiwarden/stacks.so
+$(BUILD)/tests/ranks_test: | $(addprefix $(BUILD)/lib/mpiwarden/,stacks.so sockets.so)
 
 # Installing and packaging. base/layout.h finds these places again at run time.
 

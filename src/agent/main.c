@@ -20,18 +20,21 @@ enum { PORT_MAX = 65535 };
 static const char usage[] =
     "mpiwarden-agent is started by mpiwarden; try \"mpiwarden check\".\n"
     "usage: mpiwarden-agent survey TAG SECONDS [alone] [thorough] [ports FIRST LAST]\n"
-    "       mpiwarden-agent inspect|sweep|guard TAG SECONDS ATTEMPT-ID [AGE]\n"
+    "       mpiwarden-agent inspect|sweep|guard TAG SECONDS ATTEMPT-ID [age SECONDS]\n"
+    "                       [changed UNIX-TIME PATH...]\n"
+    "       mpiwarden-agent observe TAG SECONDS ATTEMPT-ID age SECONDS pace GRACE "
+    "HEARTBEAT\n"
     "       mpiwarden-agent exec [OPTION...] -- PROGRAM [ARGUMENT...]\n";
 
 static const struct verb {
     const char *name;
     void (*run)(struct task *);
     bool takes_id;
+    bool reports;
 } verbs[] = {
-    {"survey", task_survey, false},
-    {"inspect", task_inspect, true},
-    {"sweep", task_sweep, true},
-    {"guard", task_sweep, true},
+    {"survey", task_survey, false, true},   {"inspect", task_inspect, true, true},
+    {"sweep", task_sweep, true, true},      {"guard", task_sweep, true, false},
+    {"observe", task_observe, true, false},
 };
 
 static bool read_number(const char *text, int least, int most, int *number)
@@ -62,16 +65,31 @@ static bool read_options(const char *const *word, struct task *task)
     return true;
 }
 
-/* AGE is how many seconds ago the attempt began, at the most. */
-static bool read_attempt(const char *const *word, struct attempt_mark *attempt)
+static bool read_seconds(const char *text, double *seconds)
 {
-    int age = 0;
-    if (!word[0] || !*word[0] ||
-        (word[1] && (!read_number(word[1], 0, INT_MAX, &age) || word[2])))
+    char *end = NULL;
+    *seconds = text ? strtod(text, &end) : 0;
+    return text && end > text && !*end && *seconds >= 0;
+}
+
+/* The age is how many seconds ago the attempt began, at the most. */
+static bool read_attempt(const char *const *word, struct task *task)
+{
+    double age;
+    if (!word[0] || !*word[0])
         return false;
-    *attempt =
-        (struct attempt_mark){word[0], word[1] ? clock_steady() - age : INFINITY};
-    return true;
+    task->attempt = (struct attempt_mark){*word++, INFINITY};
+    if (text_equal(*word, "age") && read_seconds(word[1], &age)) {
+        task->attempt.since = clock_steady() - age;
+        word += 2;
+    }
+    if (text_equal(*word, "pace") && read_seconds(word[1], &task->pace.grace) &&
+        read_seconds(word[2], &task->pace.heartbeat) && task->pace.heartbeat > 0)
+        word += 3;
+    if (text_equal(*word, "changed") && read_seconds(word[1], &task->started))
+        for (word += 2; *word; word++)
+            words_add(task->arena, &task->paths, *word);
+    return !*word;
 }
 
 static const struct verb *read_task(const struct words *arguments, struct task *task)
@@ -87,7 +105,7 @@ static const struct verb *read_task(const struct words *arguments, struct task *
         if (!text_equal(verb->name, word[1]))
             continue;
         if (verb->takes_id)
-            return read_attempt(word + 4, &task->attempt) ? verb : NULL;
+            return read_attempt(word + 4, task) ? verb : NULL;
         return read_options(word + 4, task) ? verb : NULL;
     }
     return NULL;
@@ -129,7 +147,8 @@ static int run(struct arena *arena, const struct words *arguments)
     if (text_equal(first, "--help"))
         return fputs(usage, stdout) < 0;
 
-    struct task task = {.arena = arena, .sender = system_random_id(arena)};
+    struct task task = {
+        .arena = arena, .sender = system_random_id(arena), .pace = {.heartbeat = 1}};
     const struct verb *verb = read_task(arguments, &task);
     if (!verb) {
         (void)fputs(usage, stderr);
@@ -139,10 +158,12 @@ static int run(struct arena *arena, const struct words *arguments)
         outlive_parent();
     lifetime_limit(task.seconds);
     task.report.rank = rank_from_environment();
-    task.report.node = facts_identity(arena);
+    if (verb->reports)
+        task.report.node = facts_identity(arena);
     verb->run(&task);
     task.report.final = true;
-    task_report(&task);
+    if (verb->reports)
+        task_report(&task);
     /* A failure is in the report. Given one here, the launcher would end the others. */
     return EXIT_SUCCESS;
 }

@@ -9,20 +9,29 @@
 #include "agent/rdma.h"
 #include "agent/responder.h"
 #include "agent/tcp_test.h"
+#include "base/clock.h"
 #include "base/net.h"
 #include "base/stream.h"
+#include "base/system.h"
+#include "base/tree.h"
 
 enum { PARTNERS_MAX = 2, TIMED_NODES = 8 };
 enum { RDMA_TEST_SECONDS = 3, SWEEP_PATIENCE = 2 };
+enum { WALK_ENTRIES_MAX = 100000, WALK_SECONDS = 3, CHANGES_MAX = 1024 };
 
 /* Open MPI makes stdout a pseudo-terminal, which would change the frames' length. */
-void task_report(const struct task *task)
+static bool print_frames(const char *frames)
 {
-    const char *frames =
-        agent_report_frames(task->arena, &task->report, task->tag, task->sender);
     for (size_t left = strlen(frames); left; left -= FRAME_BYTES, frames += FRAME_BYTES)
         if (stream_write(STREAM_ERRORS, frames, FRAME_BYTES) < 0)
-            return;
+            return false;
+    return true;
+}
+
+void task_report(const struct task *task)
+{
+    (void)print_frames(
+        agent_report_frames(task->arena, &task->report, task->tag, task->sender));
 }
 
 /* A launcher started inside another's job step passes on the outer one's variables.
@@ -120,12 +129,36 @@ void task_survey(struct task *task)
     rdma_close(rdma);
 }
 
+/* The launching host sees the shared file systems, and none of this node's own. */
+static void find_local_changes(struct task *task)
+{
+    struct arena *arena = task->arena;
+    const struct tree_request request = {
+        .deep = task->paths,
+        .ignored = written_scratch_names(arena, system_hostname(arena)),
+        .entries_max = WALK_ENTRIES_MAX,
+        .deadline = clock_steady() + WALK_SECONDS,
+        .node_local = true};
+    const struct tree tree = tree_walk(arena, &request);
+    struct written_files *files = &task->report.files;
+    VEC_EACH (const struct tree_entry, entry, &tree.entries)
+        if (entry->kind == FILE_REGULAR && entry->writable &&
+            tree_time_since(entry->changed, task->started) &&
+            files->count < CHANGES_MAX)
+            VEC_PUSH(arena, files,
+                     (struct written_file){.path = entry->path,
+                                           .identity = entry->identity});
+    if (tree.unread || files->count == CHANGES_MAX)
+        VEC_PUSH(arena, files, (struct written_file){.path = NULL});
+}
+
 void task_inspect(struct task *task)
 {
     struct error error;
     if (ranks_inspect(task->arena, task->attempt, task->seconds / 2,
-                      &task->report.ranks, &error) < 0)
+                      &task->report.ranks, &task->report.files, &error) < 0)
         task->report.trouble = text_copy(task->arena, error.text);
+    find_local_changes(task);
 }
 
 void task_sweep(struct task *task)
@@ -133,4 +166,20 @@ void task_sweep(struct task *task)
     struct error error;
     if (ranks_sweep(task->attempt, SWEEP_PATIENCE, &error) < 0)
         task->report.trouble = text_copy(task->arena, error.text);
+    find_local_changes(task);
+}
+
+static bool print_sight(const void *context, const struct sight *sight)
+{
+    const struct task *task = context;
+    struct arena *arena = arena_create();
+    const bool printed = print_frames(
+        frames_encode(arena, sight_to_json(sight), task->tag, task->sender));
+    arena_destroy(arena);
+    return printed;
+}
+
+void task_observe(struct task *task)
+{
+    ranks_observe(task->attempt, task->pace, print_sight, task);
 }

@@ -10,6 +10,10 @@ struct task {
     const char *sender;
     double seconds; /* after which the agent ends, whatever it is doing */
     struct attempt_mark attempt;
+    struct observer_pace pace;
+    /* Where to look for files that changed after `started`, a clock_wall. */
+    struct words paths;
+    double started;
     bool alone; /* there is no launcher, and no partner */
     bool thorough;
     int first_port; /* both 0 for any port */
@@ -24,3 +28,6 @@ void task_report(const struct task *task);
 void task_survey(struct task *task);
 void task_inspect(struct task *task);
 void task_sweep(struct task *task);
+
+/* Prints sights instead, for as long as the ranks run. */
+void task_observe(struct task *task);

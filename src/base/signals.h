@@ -18,10 +18,12 @@ void signals_forward_to(const struct process *process);
  * launcher runs only INT, TERM, HUP and QUIT count: it decides what the rest mean. */
 int signals_interruption(void);
 
-/* Whether any signal reached the current launcher from outside. */
-bool signals_disturbed(void);
+/* The latest signal that was passed to the current launcher and did not ask it to end,
+ * or 0. Each is returned once. */
+int signals_take_passed(void);
 
-/* Whether the job was suspended through us, and not yet continued. */
+/* Whether the job is suspended through us, or has been continued since the last call.
+ */
 bool signals_suspended(void);
 
 /* Dies of `number`, without a core file. Returns only if it is not fatal. */

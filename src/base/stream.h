@@ -49,5 +49,13 @@ size_t stream_pending(int fd);
 long long stream_position(int fd);
 int stream_seek(int fd, long long position);
 
+/* The real path of the regular file that `fd` leads to, or NULL. */
+const char *stream_path(struct arena *arena, int fd);
+
+/* The length of that file, or -1; and a cut to a length, after which writing goes on
+ * from there. */
+long long stream_length(int fd);
+int stream_cut(int fd, long long length);
+
 /* Closes `*fd` unless it is -1, and sets it to -1. */
 void stream_close(int *fd);

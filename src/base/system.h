@@ -24,15 +24,5 @@ const char *system_program(struct arena *arena);
 /* 32 random hexadecimal digits. */
 const char *system_random_id(struct arena *arena);
 
-/* What this host has received. Only differences mean anything. */
-struct traffic {
-    unsigned long long link_bytes; /* on IP interfaces other than loopback */
-    unsigned long long rdma_bytes;
-    unsigned long long packets;   /* IPv4 packets; 0 if unknown */
-    unsigned long long delivered; /* those of them that no filter dropped */
-};
-
-struct traffic system_traffic(void);
-
 /* One line to the system log. */
 void system_log(const char *line);

@@ -49,6 +49,16 @@ char *text_trim(struct arena *arena, const char *text)
     return text_slice(arena, text, length);
 }
 
+const char *text_brief(struct arena *arena, const char *text, size_t most)
+{
+    if (strlen(text) <= most)
+        return text;
+    size_t length = most;
+    while (length && text[length] != ' ')
+        length--;
+    return length ? text_format(arena, "%.*s ...", (int)length, text) : text;
+}
+
 char *text_lower(struct arena *arena, const char *text)
 {
     char *lower = text_copy(arena, text);

@@ -23,6 +23,9 @@ char *text_trim(struct arena *arena, const char *text);
 char *text_lower(struct arena *arena, const char *text);
 char *text_upper(struct arena *arena, const char *text);
 
+/* Cuts a text of over `most` bytes after a whole word, and marks the cut. */
+const char *text_brief(struct arena *arena, const char *text, size_t most);
+
 /* False if either is NULL. */
 bool text_equal(const char *a, const char *b);
 bool text_equal_nocase(const char *a, const char *b);

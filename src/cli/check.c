@@ -143,7 +143,7 @@ int cli_check(const struct invocation *call)
                         (checkup.findings.count &&
                          checkup.findings.items[0].severity == SEVERITY_BROKEN);
     const char *text =
-        call->json ? as_json(arena, &checkup, prepared.run.request.survey, broken)
+        call->json ? as_json(arena, &checkup, prepared.launch.request.survey, broken)
                    : check_screen(arena, &checkup, wants_colour(call));
     return cli_print(text) || broken ? EXIT_BROKEN : 0;
 }

@@ -16,6 +16,7 @@ struct invocation {
     bool dry_run;
     bool json;
     const char *report;
+    const char *journal;
     const char *survey;
     struct words rest; /* the launcher's arguments, or the subcommand's */
 };
@@ -26,6 +27,7 @@ int cli_check(const struct invocation *call);
 int cli_config(const struct invocation *call);
 int cli_env(const struct invocation *call);
 int cli_explain(const struct invocation *call);
+int cli_replay(const struct invocation *call);
 
 /* Loads the profiles that the invocation names; `job` may be NULL. */
 enum profile_result cli_profile(const struct invocation *call, const struct job *job,

@@ -70,8 +70,8 @@ int dry_run_plan(const struct invocation *call, const struct prepared *prepared)
     struct command command;
     struct error error;
     settings.capacity = notices.capacity = 0;
-    if (run_command(&prepared->run, plan, "dry-run", 1, &command, &settings, &error) <
-        0) {
+    if (launch_command(&prepared->launch, plan, "dry-run", 1, &command, &settings,
+                       &error) < 0) {
         const struct command bare = launcher_bare_command(arena, &prepared->job);
         return dry_run_untouched(call, &bare, error.text);
     }

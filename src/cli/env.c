@@ -23,7 +23,7 @@ int cli_env(const struct invocation *call)
     }
     if (plan->survey->trouble)
         say("the survey is incomplete: %s", plan->survey->trouble);
-    run_tell(&prepared.run, &plan->notices);
+    launch_tell(&prepared.launch, &plan->notices);
     if (plan->raise_memlock.value)
         say("a variable cannot raise the locked-memory limit; run \"ulimit -l hard\" "
             "on each node");

@@ -6,6 +6,7 @@
 #include "cli/dry_run.h"
 #include "cli/report.h"
 #include "launcher/launcher.h"
+#include "loop/loop.h"
 #include "store/memory.h"
 
 static int become(const struct invocation *call, const struct command *bare,
@@ -70,7 +71,7 @@ static void drop_foreign_arguments(struct arena *arena, struct prepared *prepare
 
 static void gather_notices(struct arena *arena, struct prepared *prepared)
 {
-    const char *trouble = prepared->run.request.survey->trouble;
+    const char *trouble = prepared->launch.request.survey->trouble;
     WORDS_EACH (warning, &prepared->profile.warnings)
         VEC_PUSH(arena, &prepared->notices, (struct notice){NOTICE_ONCE, warning});
     if (trouble && !prepared->plan->obstacle)
@@ -86,26 +87,24 @@ static void gather_notices(struct arena *arena, struct prepared *prepared)
 static int carry_out(const struct invocation *call, struct prepared *prepared,
                      struct outcome *outcome)
 {
-    struct run *run = &prepared->run;
+    struct launch *launch = &prepared->launch;
     const struct plan *plan = prepared->plan;
-    struct exit_status status = {.code = EXIT_REFUSED};
+    struct exit_status status;
     struct error error;
-    if (plan->refusal && !run->observing) {
+    if (call->dry_run && plan->refusal) {
         say("refusing to launch: %s", plan->refusal);
-    } else if (call->dry_run) {
-        return dry_run_plan(call, prepared);
-    } else {
-        if (!run->observing) {
-            run_tell(run, &prepared->notices);
-            run_tell(run, &plan->notices);
-        }
-        if (run_job(run, plan, &status, &error) < 0)
-            return step_aside(call, prepared, outcome,
-                              text_copy(call->arena, error.text));
+        return EXIT_REFUSED;
     }
+    if (call->dry_run)
+        return dry_run_plan(call, prepared);
+    if (!launch->observing && !plan->refusal) {
+        launch_tell(launch, &prepared->notices);
+        launch_tell(launch, &plan->notices);
+    }
+    if (loop_run(launch, plan, &status, &error) < 0)
+        return step_aside(call, prepared, outcome, text_copy(call->arena, error.text));
     outcome->status = status.code;
-    if (!call->dry_run)
-        report_launch(call, prepared, outcome);
+    report_launch(call, prepared, outcome);
     return status.signal ? die_of(status.signal) : status.code;
 }
 
@@ -132,7 +131,7 @@ int cli_launch(const struct invocation *call)
     signals_catch();
     if ((status = prepare_plan(call, SURVEY_CACHED, &prepared)))
         return status;
-    if (!prepared.run.observing)
+    if (!prepared.launch.observing)
         prepare_spare_nodes(call, &prepared);
     if (signals_interruption())
         return die_of(signals_interruption());

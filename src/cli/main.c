@@ -4,20 +4,22 @@
 #include "base/system.h"
 #include "cli/options.h"
 
-static int perform(enum action action, const struct invocation *call)
+static int perform(enum cli_command command, const struct invocation *call)
 {
-    switch (action) {
-    case ACTION_CHECK:
+    switch (command) {
+    case COMMAND_CHECK:
         return cli_check(call);
-    case ACTION_CONFIG:
+    case COMMAND_CONFIG:
         return cli_config(call);
-    case ACTION_ENV:
+    case COMMAND_ENV:
         return cli_env(call);
-    case ACTION_EXPLAIN:
+    case COMMAND_EXPLAIN:
         return cli_explain(call);
-    case ACTION_HELP:
+    case COMMAND_REPLAY:
+        return cli_replay(call);
+    case COMMAND_HELP:
         return cli_print(options_help(call->arena));
-    case ACTION_VERSION:
+    case COMMAND_VERSION:
         return cli_print("mpiwarden " MPIWARDEN_VERSION "\n");
     default:
         return cli_launch(call);
@@ -31,16 +33,16 @@ int main(int argc, char **argv)
     struct invocation call = {.arena = arena,
                               .layout = layout_find(arena),
                               .environment = system_environment(arena)};
-    enum action action;
+    enum cli_command command;
     struct error error;
     int status = EXIT_USAGE;
 
     secret_hide_among(&arguments);
     secret_hide_among(&call.environment);
-    if (options_parse(&arguments, &call, &action, &error) < 0)
+    if (options_parse(&arguments, &call, &command, &error) < 0)
         say("%s; see mpiwarden --help", error.text);
     else
-        status = perform(action, &call);
+        status = perform(command, &call);
     arena_destroy(arena);
     return status;
 }

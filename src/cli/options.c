@@ -13,6 +13,7 @@ enum option_id {
     OPTION_DRY_RUN,
     OPTION_JSON,
     OPTION_REPORT,
+    OPTION_JOURNAL,
     OPTION_SURVEY
 };
 
@@ -34,21 +35,24 @@ static const struct option {
     {OPTION_JSON, "--json", NULL, "MPIWARDEN_JSON", "print JSON instead of text"},
     {OPTION_REPORT, "--report", "FILE", "MPIWARDEN_REPORT",
      "write the survey and every attempt as JSON"},
+    {OPTION_JOURNAL, "--journal", "FILE", "MPIWARDEN_JOURNAL",
+     "record each event and decision, for replay"},
     {OPTION_SURVEY, "--survey", "FILE", "MPIWARDEN_SURVEY",
      "replay what `check --json` printed"},
 };
 
 static const struct subcommand {
-    enum action action;
+    enum cli_command command;
     const char *name;
     const char *arguments;
     const char *help;
 } subcommands[] = {
-    {ACTION_CHECK, "check", "[OPTION...] [HOST-ARGS...]",
+    {COMMAND_CHECK, "check", "[OPTION...] [HOST-ARGS...]",
      "survey the nodes and report"},
-    {ACTION_EXPLAIN, "explain", "[--json] [FILE|-]", "diagnose a job log"},
-    {ACTION_ENV, "env", "[OPTION...] [HOST-ARGS...]", "the plan as shell exports"},
-    {ACTION_CONFIG, "config", "[OPTION...] [ARGUMENT...]",
+    {COMMAND_EXPLAIN, "explain", "[--json] [FILE|-]", "diagnose a job log"},
+    {COMMAND_REPLAY, "replay", "JOURNAL", "a past launch's decisions, with reasons"},
+    {COMMAND_ENV, "env", "[OPTION...] [HOST-ARGS...]", "the plan as shell exports"},
+    {COMMAND_CONFIG, "config", "[OPTION...] [ARGUMENT...]",
      "check the profiles; show each value"},
 };
 
@@ -103,6 +107,9 @@ static void apply(struct invocation *call, enum option_id id, const char *value)
     case OPTION_REPORT:
         call->report = value;
         break;
+    case OPTION_JOURNAL:
+        call->journal = value;
+        break;
     case OPTION_SURVEY:
         call->survey = value;
         break;
@@ -142,23 +149,23 @@ static int take_option(struct invocation *call, const char *const *at,
     return 0;
 }
 
-static bool take_subcommand(const char *word, enum action *action)
+static bool take_subcommand(const char *word, enum cli_command *command)
 {
-    for (size_t i = 0; *action == ACTION_LAUNCH && i < COUNT_OF(subcommands); i++)
+    for (size_t i = 0; *command == COMMAND_LAUNCH && i < COUNT_OF(subcommands); i++)
         if (text_equal(word, subcommands[i].name)) {
-            *action = subcommands[i].action;
+            *command = subcommands[i].command;
             return true;
         }
     return false;
 }
 
 int options_parse(const struct words *arguments, struct invocation *call,
-                  enum action *action, struct error *error)
+                  enum cli_command *command, struct error *error)
 {
     const char *name = arguments->count ? path_base(arguments->items[0]) : "mpiwarden";
     const bool wrapping = !text_starts_with(text_lower(call->arena, name), "mpiwarden");
     size_t next = 1;
-    *action = ACTION_LAUNCH;
+    *command = COMMAND_LAUNCH;
     call->launcher = system_launcher;
     apply_environment(call);
     /* Open MPI takes the full path that it is called by as --prefix. */
@@ -167,14 +174,14 @@ int options_parse(const struct words *arguments, struct invocation *call,
 
     /* Only the first word can be a subcommand: "--using srun env" runs env(1). */
     if (!wrapping && next < arguments->count &&
-        take_subcommand(arguments->items[next], action))
+        take_subcommand(arguments->items[next], command))
         next++;
     while (!wrapping && next < arguments->count) {
         const char *word = arguments->items[next];
-        const bool first = next == 1 || *action != ACTION_LAUNCH;
+        const bool first = next == 1 || *command != COMMAND_LAUNCH;
         if (first && next + 1 == arguments->count &&
             word_among(word, "--help -h --version")) {
-            *action = text_equal(word, "--version") ? ACTION_VERSION : ACTION_HELP;
+            *command = text_equal(word, "--version") ? COMMAND_VERSION : COMMAND_HELP;
             return 0;
         }
         const int taken = take_option(call, &arguments->items[next], error);
@@ -186,7 +193,7 @@ int options_parse(const struct words *arguments, struct invocation *call,
     }
     for (; next < arguments->count; next++)
         words_add(call->arena, &call->rest, arguments->items[next]);
-    if (!wrapping && *action == ACTION_LAUNCH && !call->rest.count &&
+    if (!wrapping && *command == COMMAND_LAUNCH && !call->rest.count &&
         (next == 1 || !text_equal(*VEC_LAST(arguments), "--")))
         return error_set(error, "nothing to launch");
     return 0;

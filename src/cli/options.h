@@ -3,19 +3,20 @@
 
 #include "cli/cli.h"
 
-enum action {
-    ACTION_LAUNCH,
-    ACTION_CHECK,
-    ACTION_CONFIG,
-    ACTION_ENV,
-    ACTION_EXPLAIN,
-    ACTION_HELP,
-    ACTION_VERSION,
+enum cli_command {
+    COMMAND_LAUNCH,
+    COMMAND_CHECK,
+    COMMAND_CONFIG,
+    COMMAND_ENV,
+    COMMAND_EXPLAIN,
+    COMMAND_REPLAY,
+    COMMAND_HELP,
+    COMMAND_VERSION,
 };
 
 /* `arguments` starts with the name that we were called by. Under another name than our
  * own we stand in for that launcher, and every argument is its. */
 int options_parse(const struct words *arguments, struct invocation *call,
-                  enum action *action, struct error *error);
+                  enum cli_command *command, struct error *error);
 
 const char *options_help(struct arena *arena);

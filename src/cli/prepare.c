@@ -62,27 +62,27 @@ static const struct survey *fit_replay(struct arena *arena, const struct survey 
 
 static void survey_and_plan(struct prepared *prepared, enum survey_kind kind)
 {
-    struct run *run = &prepared->run;
-    if (prepared->job.program == PROGRAM_FOREIGN && !run->replaying)
-        run->request.survey = survey_subset(
-            run->arena, ARENA_NEW(run->arena, struct survey), &prepared->job.hosts);
-    else if (!run->replaying)
-        run->request.survey = surveyor_survey(run->arena, &run->crew, kind);
-    run->first_survey = run->request.survey;
-    run->crew.unpinned = run->request.survey->control_network_broken;
-    prepared->plan = plan_make(run->arena, &run->request);
+    struct launch *launch = &prepared->launch;
+    if (prepared->job.program == PROGRAM_FOREIGN && !launch->replaying)
+        launch->request.survey =
+            survey_subset(launch->arena, ARENA_NEW(launch->arena, struct survey),
+                          &prepared->job.hosts);
+    else if (!launch->replaying)
+        launch->request.survey = surveyor_survey(launch->arena, &launch->crew, kind);
+    launch->first_survey = launch->request.survey;
+    prepared->plan = plan_make(launch->arena, &launch->request);
 }
 
 int prepare_plan(const struct invocation *call, enum survey_kind kind,
                  struct prepared *prepared)
 {
     struct arena *arena = call->arena;
-    struct run *run = &prepared->run;
+    struct launch *launch = &prepared->launch;
     const struct profile *profile = &prepared->profile;
     struct error error;
     job_reconsider(arena, &prepared->job, &profile->env, &profile->args.value);
     plan_widen_hosts(arena, profile, &prepared->job);
-    *run = (struct run){
+    *launch = (struct launch){
         .arena = arena,
         .request = {.job = &prepared->job, .profile = profile},
         .crew = {.job = &prepared->job,
@@ -93,12 +93,19 @@ int prepare_plan(const struct invocation *call, enum survey_kind kind,
         .replaying = call->survey != NULL,
         .observing = profile->mode.value == MODE_OBSERVE && !call->dry_run,
         .rule_directories = cli_rule_directories(call, profile),
+        .journal = call->journal,
     };
-    if (!run->replaying) {
+    if (call->report)
+        words_add(arena, &launch->own_files, call->report);
+    if (profile->log.value)
+        words_add(arena, &launch->own_files, profile->log.value);
+    if (!launch->replaying) {
         if (kind == SURVEY_CACHED)
-            run->request.fallbacks = memory_cures(arena, &prepared->job);
-    } else if (survey_replay(arena, call->survey, &run->request.survey, &error) == 0) {
-        run->request.survey = fit_replay(arena, run->request.survey, &prepared->job);
+            launch->request.fallbacks = memory_cures(arena, &prepared->job);
+    } else if (survey_replay(arena, call->survey, &launch->request.survey, &error) ==
+               0) {
+        launch->request.survey =
+            fit_replay(arena, launch->request.survey, &prepared->job);
     } else {
         say("%s", error.text);
         return EXIT_USAGE;
@@ -108,9 +115,9 @@ int prepare_plan(const struct invocation *call, enum survey_kind kind,
 
     /* Neither an old survey nor another job's fallback is reason enough to refuse. */
     if (prepared->plan->obstacle &&
-        (run->request.fallbacks.count ||
-         clock_wall() - run->request.survey->taken > REFUSAL_AGE_SECONDS_MAX)) {
-        run->request.fallbacks = (struct fallbacks){0};
+        (launch->request.fallbacks.count ||
+         clock_wall() - launch->request.survey->taken > REFUSAL_AGE_SECONDS_MAX)) {
+        launch->request.fallbacks = (struct fallbacks){0};
         survey_and_plan(prepared, SURVEY_RECENT);
     }
     return 0;
@@ -133,7 +140,7 @@ int prepare_hosts(const struct invocation *call, enum survey_kind kind,
 void prepare_spare_nodes(const struct invocation *call, struct prepared *prepared)
 {
     struct arena *arena = call->arena;
-    struct run *run = &prepared->run;
+    struct launch *launch = &prepared->launch;
     struct narrowing fewer;
     for (int round = 0;
          round < SPARE_ROUNDS_MAX &&
@@ -142,9 +149,9 @@ void prepare_spare_nodes(const struct invocation *call, struct prepared *prepare
         VEC_PUSH(arena, &prepared->notices, fewer.notice);
         words_append(arena, &prepared->left_out, &fewer.left_out);
         prepared->job = fewer.job;
-        if (run->replaying)
-            run->request.survey =
-                survey_subset(arena, run->request.survey, &fewer.job.hosts);
+        if (launch->replaying)
+            launch->request.survey =
+                survey_subset(arena, launch->request.survey, &fewer.job.hosts);
         survey_and_plan(prepared, SURVEY_CACHED);
     }
 }

@@ -3,12 +3,13 @@
 
 #include "cli/cli.h"
 #include "job/identify.h"
-#include "run/run.h"
+#include "loop/launch.h"
+#include "survey/surveyor.h"
 
 struct prepared {
     struct job job;
     struct profile profile;
-    struct run run; /* its `request` holds the survey */
+    struct launch launch; /* its `request` holds the survey */
     const struct plan *plan;
     struct notices notices; /* about the survey and the hosts */
     struct words left_out;  /* broken nodes that the job can do without */

@@ -30,20 +30,20 @@ static json_t *attempt_to_json(struct arena *arena, const struct attempt *attemp
     static const char *const endings[] = {[ENDED_ITSELF] = "exited",
                                           [ENDED_STUCK] = "stuck",
                                           [ENDED_STALLED] = "stalled"};
-    json_t *json =
-        json_pack("{si sf ss si ss}", "number", attempt->number, "seconds",
-                  attempt->seconds, "ending", endings[attempt->ending], "status",
-                  attempt->status.code, "cause", cause_name(attempt->diagnosis.cause));
+    json_t *json = json_pack(
+        "{si sf ss si ss}", "number", attempt->number, "seconds", attempt->seconds,
+        "ending", endings[attempt->ruling.ending], "status", attempt->status.code,
+        "cause", cause_name(attempt->ruling.diagnosis.cause));
     if (in_full) {
         const struct words env = secret_mask_among(arena, &attempt->command.env);
-        json_object_update_new(json,
-                               json_pack("{so so so so so sf}", "command",
-                                         words_masked(arena, &attempt->command.argv),
-                                         "env", variables_to_json(&env), "plan",
-                                         plan_to_json(attempt->plan), "diagnosis",
-                                         diagnosis_to_json(&attempt->diagnosis),
-                                         "stacks", json_of_text(attempt->stacks),
-                                         "quiet_seconds", attempt->quiet_seconds));
+        json_object_update_new(
+            json,
+            json_pack("{so so so so so sf}", "command",
+                      words_masked(arena, &attempt->command.argv), "env",
+                      variables_to_json(&env), "plan", plan_to_json(attempt->plan),
+                      "diagnosis", diagnosis_to_json(&attempt->ruling.diagnosis),
+                      "stacks", json_of_text(attempt->ruling.stacks), "quiet_seconds",
+                      attempt->ruling.quiet_seconds));
     }
     return json;
 }
@@ -65,10 +65,10 @@ static struct words faulty_nodes(struct arena *arena, const struct plan *first,
 
 static const struct plan *latest_plan(const struct prepared *prepared)
 {
-    const struct run *run = &prepared->run;
-    if (!prepared->plan || run->request.survey == run->first_survey)
+    const struct launch *launch = &prepared->launch;
+    if (!prepared->plan || launch->request.survey == launch->first_survey)
         return prepared->plan;
-    return plan_make(run->arena, &run->request);
+    return plan_make(launch->arena, &launch->request);
 }
 
 /* The log's record is the report without the survey, the commands and the evidence. */
@@ -76,12 +76,12 @@ static json_t *describe(struct arena *arena, const struct prepared *prepared,
                         const struct outcome *outcome, bool in_full)
 {
     const struct job *job = &prepared->job;
-    const struct run *run = &prepared->run;
+    const struct launch *launch = &prepared->launch;
     const struct words hosts = hosts_names(arena, &job->hosts);
     struct words faulty = faulty_nodes(arena, prepared->plan, latest_plan(prepared));
     words_append(arena, &faulty, &prepared->left_out);
     json_t *attempts = json_array();
-    VEC_EACH (const struct attempt, attempt, &run->attempts)
+    VEC_EACH (const struct attempt, attempt, &launch->attempts)
         json_array_append_new(attempts, attempt_to_json(arena, attempt, in_full));
 
     json_t *json = json_masked(json_pack(
@@ -100,11 +100,11 @@ static json_t *describe(struct arena *arena, const struct prepared *prepared,
         prepared->plan ? plan_to_json(prepared->plan) : json_null(), "faulty_nodes",
         json_of_words(&faulty), "attempts", attempts, "status",
         outcome->passed ? json_null() : json_integer(outcome->status)));
-    if (in_full && run->first_survey) {
-        json_object_set_new(json, "survey", survey_to_json(run->first_survey));
-        if (run->request.survey != run->first_survey)
+    if (in_full && launch->first_survey) {
+        json_object_set_new(json, "survey", survey_to_json(launch->first_survey));
+        if (launch->request.survey != launch->first_survey)
             json_object_set_new(json, "last_survey",
-                                survey_to_json(run->request.survey));
+                                survey_to_json(launch->request.survey));
     }
     return json;
 }
@@ -114,14 +114,14 @@ static bool something_is_broken(const struct prepared *prepared)
     const struct plan *plan = prepared->plan;
     if (!plan)
         return false;
-    VEC_EACH (const struct attempt, attempt, &prepared->run.attempts)
-        if (attempt->diagnosis.retry || attempt->ending == ENDED_STUCK)
+    VEC_EACH (const struct attempt, attempt, &prepared->launch.attempts)
+        if (attempt->ruling.diagnosis.retry || attempt->ruling.ending == ENDED_STUCK)
             return true;
     VEC_EACH (const struct network *const, network, &plan->all)
         if ((*network)->health == CHECK_BROKEN)
             return true;
     return prepared->left_out.count ||
-           faulty_nodes(prepared->run.arena, plan, plan).count;
+           faulty_nodes(prepared->launch.arena, plan, plan).count;
 }
 
 static void tell_once(struct arena *arena, const struct job *job, const char *key,

@@ -13,18 +13,22 @@ struct matcher;
 struct rules *rules_load(struct arena *arena, const struct words *directories,
                          struct words *warnings);
 
-enum { MATCHER_STREAMS = 2 };
+enum matcher_stream { MATCHER_OUTPUT, MATCHER_ERRORS, MATCHER_LOGS, MATCHER_STREAMS };
 
 /* Its memory is bounded, whatever it is fed. One thread at a time may use it, and it
  * allocates from `arena` as it is fed. */
 struct matcher *matcher_create(struct arena *arena, const struct rules *rules);
 
-/* Takes bytes in pieces of any size. Returns whether they held anything but lines that
- * a rule for a fatal error matches, that is, whether the job showed progress. */
-bool matcher_feed(struct matcher *matcher, int stream, const char *bytes, size_t size);
+/* Takes bytes in pieces of any size. */
+void matcher_feed(struct matcher *matcher, int stream, const char *bytes, size_t size);
 
-/* Whether a line has matched after which an MPI does not recover. */
-bool matcher_saw_fatal(const struct matcher *matcher);
+/* How many lines so far give reason to look at a job that is still running. */
+struct alarms {
+    unsigned long fatal;      /* errors after which an MPI does not recover */
+    unsigned long exceptions; /* tracebacks */
+};
+
+struct alarms matcher_alarms(const struct matcher *matcher);
 
 /* The verdict on all that was fed, unfinished lines included. With nothing that shows
  * a failure the cause is CAUSE_NONE. Feeding may go on afterwards. */

@@ -11,11 +11,6 @@ enum {
     NEAR_END_LINES = 6
 };
 
-/* What launchers and mail programs put before each line: "[1,0]<stderr>:", "[3] ",
- * "12: ", "> ". */
-static const char label[] =
-    "^(?: *(?:\\[[\\w@,.:-]+\\]<std\\w+>:|\\[\\d+\\] |\\d+: |>))+";
-
 struct lines {
     VEC_FIELDS(struct line);
 };
@@ -24,7 +19,7 @@ static struct lines split(struct arena *arena, const char *text, size_t size,
                           size_t unread, uint64_t position)
 {
     struct lines lines = {0};
-    struct regex labels = {.text = label};
+    struct regex labels = {.text = "^" LINE_LABEL};
     for (size_t start = 0, end = 0; start < size; start = ++end) {
         while (end < size && end - start < LINE_BYTES_MAX && text[end] != '\n' &&
                text[end] != '\r')

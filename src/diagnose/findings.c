@@ -23,8 +23,11 @@ struct findings findings_create(struct arena *arena, const struct rules *rules)
                                   .proposed = ARENA_ARRAY(arena, size_t, count)};
     for (size_t i = 0; i < count; i++)
         patterns->regexes[i].text = rules->patterns.items[i].text;
-    return (struct findings){
-        rules, arena, ARENA_ARRAY(arena, struct finding, rules->list.count), patterns};
+    return (struct findings){.rules = rules,
+                             .arena = arena,
+                             .of_rule =
+                                 ARENA_ARRAY(arena, struct finding, rules->list.count),
+                             .patterns = patterns};
 }
 
 struct findings findings_copy(struct arena *arena, const struct findings *findings)
@@ -96,6 +99,7 @@ static void record(struct findings *findings, size_t pattern, const struct line 
     const struct regex *regex = &findings->patterns->regexes[pattern];
     add_group(findings->arena, &finding->devices, regex, "device", line->bytes);
     add_group(findings->arena, &finding->addresses, regex, "address", line->bytes);
+    add_group(findings->arena, &finding->nodes, regex, "node", line->bytes);
     /* A near_end rule did not see the line when it came. */
     finding->lines +=
         !line->seam && (!line->counted || findings->rules->list.items[rule].near_end);
@@ -131,12 +135,12 @@ static bool matches(struct findings *findings, size_t pattern, const struct line
     return true;
 }
 
-bool findings_examine(struct findings *findings, const struct line *line)
+struct line_kind findings_examine(struct findings *findings, const struct line *line)
 {
     struct patterns *patterns = findings->patterns;
     struct span span;
     bool harmless = false;
-    bool fatal = false;
+    struct line_kind kind = {0};
     for (size_t i = 0; i < patterns->proposed_count && !harmless; i++)
         harmless = rule_of(findings, patterns->proposed[i])->harmless &&
                    matches(findings, patterns->proposed[i], line, &span);
@@ -147,8 +151,9 @@ bool findings_examine(struct findings *findings, const struct line *line)
             (line->seam && (span.start >= line->seam || span.end <= line->seam)))
             continue;
         record(findings, pattern, line, span.start);
-        fatal |= rule_of(findings, pattern)->fatal;
+        kind.fatal |= rule_of(findings, pattern)->fatal;
+        kind.opens_traceback |= rule_of(findings, pattern)->traceback;
     }
     patterns->proposed_count = 0;
-    return fatal;
+    return kind;
 }

@@ -27,6 +27,7 @@ struct finding {
     uint64_t lines;
     struct names devices;
     struct names addresses;
+    struct names nodes;
 };
 
 struct findings {
@@ -34,6 +35,8 @@ struct findings {
     struct arena *arena;       /* for quotes and names */
     struct finding *of_rule;   /* numbered as rules->list */
     struct patterns *patterns; /* shared between copies */
+    /* The last line of the latest traceback; its `line` is NULL if there was none. */
+    struct quote exception;
 };
 
 struct findings findings_create(struct arena *arena, const struct rules *rules);
@@ -53,8 +56,13 @@ struct line {
 void findings_propose(struct findings *findings, size_t pattern);
 void findings_propose_all(struct findings *findings, const struct numbers *patterns);
 
-/* Tries the proposed patterns. Returns whether a rule for a fatal error matched. */
-bool findings_examine(struct findings *findings, const struct line *line);
+struct line_kind {
+    bool fatal;
+    bool opens_traceback;
+};
+
+/* Tries the proposed patterns, and returns what kinds of rule matched. */
+struct line_kind findings_examine(struct findings *findings, const struct line *line);
 
 /* Whether a rule has matched and its conditions on other rules hold. */
 bool findings_stand(const struct findings *findings, size_t rule);

@@ -9,9 +9,13 @@ enum {
     BUFFER_BYTES = 256 * 1024,
     OVERLAP_BYTES = 1024, /* of an endless line, looked at twice */
     ESCAPE = 0x1b,
-    /* A fatal line may come in this many pieces without passing for progress. */
-    FATAL_PIECES_MAX = 3,
+    TRACEBACK_LINES_MAX = 4000,
 };
+
+/* A traceback's frames are indented. It ends with the name of a class, and a message.
+ */
+static const char exception_line[] =
+    "(?-i)^(?:" LINE_LABEL " ?)?\\K(?:\\w+\\.)*_?[A-Z]\\w*(?:: .*)?$";
 
 enum escape_state { IN_TEXT, AFTER_ESCAPE, IN_SEQUENCE };
 
@@ -21,20 +25,23 @@ struct stream {
     size_t unread;     /* where the unfinished line starts */
     uint64_t position; /* of text[size], in the output of both streams */
     enum escape_state state;
-    int pieces_excused;
+    int traceback_lines; /* that may still be read in search of an exception */
 };
 
 struct matcher {
     struct findings findings;
     struct stream streams[MATCHER_STREAMS];
     uint64_t position;
-    bool saw_fatal_line;
+    struct alarms alarms;
+    struct regex exceptions;
+    char exception[LINE_BYTES_MAX + 1];
 };
 
 struct matcher *matcher_create(struct arena *arena, const struct rules *rules)
 {
     struct matcher *matcher = ARENA_NEW(arena, struct matcher);
     matcher->findings = findings_create(arena, rules);
+    matcher->exceptions.text = exception_line;
     for (int i = 0; i < MATCHER_STREAMS; i++)
         matcher->streams[i].text = arena_alloc(arena, BUFFER_BYTES + SIEVE_PADDING, 1);
     return matcher;
@@ -43,14 +50,6 @@ struct matcher *matcher_create(struct arena *arena, const struct rules *rules)
 static bool ends_line(char c)
 {
     return c == '\n' || c == '\r';
-}
-
-static bool has_text(const char *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        if (!isspace((unsigned char)bytes[i]))
-            return true;
-    return false;
 }
 
 /* Appends without ECMA-48 escape sequences, which may be split between calls. */
@@ -88,8 +87,32 @@ static struct span line_around(const char *text, size_t size, size_t at)
     return line;
 }
 
-/* Examines the unread text up to `end`. Returns whether any line was not fatal. */
-static bool scan(struct matcher *matcher, struct stream *stream, size_t end)
+/* Reads on in a traceback, and keeps its last line. */
+static void seek_exception(struct matcher *matcher, struct stream *stream,
+                           const char *text, size_t size)
+{
+    struct findings *findings = &matcher->findings;
+    for (size_t start = 0; stream->traceback_lines && start < size;) {
+        size_t end = start;
+        while (end < size && end - start < LINE_BYTES_MAX && !ends_line(text[end]))
+            end++;
+        struct span span;
+        stream->traceback_lines--;
+        if (regex_find(findings->arena, &matcher->exceptions, text + start, end - start,
+                       &span)) {
+            size_t length = 0;
+            for (const char *c = text + start + span.start; c < text + end; c++)
+                matcher->exception[length++] = iscntrl((unsigned char)*c) ? ' ' : *c;
+            matcher->exception[length] = '\0';
+            findings->exception.line = matcher->exception;
+            stream->traceback_lines = 0;
+        }
+        start = end + 1;
+    }
+}
+
+/* Examines the unread text up to `end`. */
+static void scan(struct matcher *matcher, struct stream *stream, size_t end)
 {
     struct findings *findings = &matcher->findings;
     const struct rules *rules = findings->rules;
@@ -98,8 +121,7 @@ static bool scan(struct matcher *matcher, struct stream *stream, size_t end)
     const uint64_t position = stream->position - (stream->size - stream->unread);
     struct sieve_search search = {.text = text, .size = size};
     bool found = sieve_next(rules->sieve, &search);
-    bool progress = false;
-    size_t last_fatal = 0; /* where it ends */
+    size_t traceback = 0; /* where the rest of the latest one starts */
     for (size_t next = 0; found || (rules->every_line.count && next < size);) {
         const struct span span =
             line_around(text, size, rules->every_line.count ? next : search.at);
@@ -110,20 +132,15 @@ static bool scan(struct matcher *matcher, struct stream *stream, size_t end)
         findings_propose_all(findings, &rules->every_line);
         const struct line line = {text + span.start, span.end - span.start,
                                   position + span.start, 0, false};
-        if (!findings_examine(findings, &line))
-            continue;
-        matcher->saw_fatal_line = true;
-        progress = progress || (span.start > last_fatal &&
-                                has_text(text + last_fatal, span.start - last_fatal));
-        last_fatal = span.end;
+        const struct line_kind kind = findings_examine(findings, &line);
+        matcher->alarms.fatal += kind.fatal;
+        if (kind.opens_traceback) {
+            matcher->alarms.exceptions++;
+            stream->traceback_lines = TRACEBACK_LINES_MAX;
+            traceback = span.end;
+        }
     }
-    if (has_text(text + last_fatal, size - last_fatal)) {
-        stream->pieces_excused = 0;
-        return true;
-    }
-    if (last_fatal)
-        stream->pieces_excused = FATAL_PIECES_MAX;
-    return progress || !stream->pieces_excused;
+    seek_exception(matcher, stream, text + traceback, size - traceback);
 }
 
 static void make_room(struct stream *stream)
@@ -134,7 +151,7 @@ static void make_room(struct stream *stream)
     stream->unread -= dropped;
 }
 
-static bool feed_piece(struct matcher *matcher, struct stream *stream,
+static void feed_piece(struct matcher *matcher, struct stream *stream,
                        const char *bytes, size_t size)
 {
     const size_t old_size = stream->size;
@@ -148,42 +165,35 @@ static bool feed_piece(struct matcher *matcher, struct stream *stream,
         end--;
     end = end > old_size ? end : stream->unread;
     if (stream->size - end >= LINE_BYTES_MAX) {
-        const bool progress = scan(matcher, stream, stream->size);
+        scan(matcher, stream, stream->size);
         stream->unread = stream->size - OVERLAP_BYTES;
-        return progress;
+    } else if (end != stream->unread) {
+        scan(matcher, stream, end);
+        stream->unread = end;
     }
-    if (end == stream->unread) {
-        stream->pieces_excused -= stream->pieces_excused > 0;
-        return !stream->pieces_excused;
-    }
-    const bool progress = scan(matcher, stream, end);
-    stream->unread = end;
-    return progress;
 }
 
-bool matcher_feed(struct matcher *matcher, int stream, const char *bytes, size_t size)
+void matcher_feed(struct matcher *matcher, int stream, const char *bytes, size_t size)
 {
     struct stream *target = &matcher->streams[stream];
-    bool progress = false;
     while (size) {
         const size_t piece = size < BUFFER_BYTES / 4 ? size : BUFFER_BYTES / 4;
         if (target->size + piece > BUFFER_BYTES)
             make_room(target);
-        progress |= feed_piece(matcher, target, bytes, piece);
+        feed_piece(matcher, target, bytes, piece);
         bytes += piece;
         size -= piece;
     }
-    return progress;
 }
 
-bool matcher_saw_fatal(const struct matcher *matcher)
+struct alarms matcher_alarms(const struct matcher *matcher)
 {
     const struct rules *rules = matcher->findings.rules;
-    for (size_t i = 0; matcher->saw_fatal_line && i < rules->list.count; i++)
+    for (size_t i = 0; matcher->alarms.fatal && i < rules->list.count; i++)
         if (rules->list.items[i].fatal && rules->list.items[i].alone &&
             findings_stand(&matcher->findings, i))
-            return true;
-    return false;
+            return matcher->alarms;
+    return (struct alarms){.exceptions = matcher->alarms.exceptions};
 }
 
 struct diagnosis matcher_diagnose(struct arena *arena, struct matcher *matcher)

@@ -12,10 +12,12 @@ struct rule {
     bool retry;
     bool fatal;
     bool yields;
-    bool finished; /* the job had done its work */
-    bool alone;    /* it shows a failure by itself */
-    bool harmless; /* no other rule sees a line that it matches */
-    bool near_end; /* only looked for in the last lines */
+    bool finished;  /* the job had done its work */
+    bool aborts;    /* the job was cut short, and did not leave by itself */
+    bool traceback; /* it opens a traceback, which ends with the exception */
+    bool alone;     /* it shows a failure by itself */
+    bool harmless;  /* no other rule sees a line that it matches */
+    bool near_end;  /* only looked for in the last lines */
     enum fallback_kind first;
     const char *advice;
     struct words profile_lines;

@@ -45,6 +45,8 @@ static const struct key {
     {"fatal", KEY_FLAG, offsetof(struct rule, fatal)},
     {"yields", KEY_FLAG, offsetof(struct rule, yields)},
     {"finished", KEY_FLAG, offsetof(struct rule, finished)},
+    {"aborts", KEY_FLAG, offsetof(struct rule, aborts)},
+    {"traceback", KEY_FLAG, offsetof(struct rule, traceback)},
     {"alone", KEY_FLAG, offsetof(struct rule, alone)},
     {"harmless", KEY_FLAG, offsetof(struct rule, harmless)},
     {"near_end", KEY_FLAG, offsetof(struct rule, near_end)},
@@ -155,6 +157,9 @@ static int read_rule(const struct loader *loader, const struct ini_section *sect
     *line = section->line;
     if (!ini_find(section, "retry"))
         rule->retry = word_among(cause_name(rule->cause), curable_causes);
+    /* Whoever writes a rule for a site knows whose words it matches. */
+    if (!ini_find(section, "aborts"))
+        rule->aborts = rule->retry && !loader->shipped;
     if (!section->entries.count) /* switches off the rule of this name */
         return 0;
     if (!rule->matches.count)

@@ -15,6 +15,16 @@ static const char secret_value[] =
     "|(?:\\s/|[_-])(?:pwd|passw(?:or)?d|token|secret|api[_-]?key)\\s+)"
     "\\K(?:\"[^\"]*\"|'[^']*'|\\S+)";
 
+/* What MPIs, their launchers and their libraries put into their messages: their own
+ * names or those of calls that only they make, a place in their source, or a process's
+ * label. */
+static const char library_mark[] =
+    "(?-i)MPI|UCX|OFI|PSM|OpenFabrics|libfabric|\\b(?:mca|btl|oob|ompi|opal|orte|prte|"
+    "ucp|uct|ibv|xpmem|process_vm)_|HYD|\\[(?:mpiexec|proxy)[@:]|\\[\\[\\d+,\\d+\\],"
+    "\\d+\\]|_rank_\\d|"
+    "\\[[\\w.-]+:\\d{4,}\\]|\\w\\.(?:c|h|inl)(?::| at line |\", line )\\d|"
+    "\\w\\(\\d+\\)\\.*: ";
+
 /* Whether another rule, given by name or cause, has matched before `position`. */
 static bool matched(const struct findings *findings, size_t asking,
                     const struct words *names, uint64_t position)
@@ -80,9 +90,14 @@ static const char *without_secrets(struct arena *arena, struct regex *secrets,
     return buffer_text(&masked);
 }
 
-/* Backs up to the start of a UTF-8 character. */
-static size_t whole_character(const char *text, size_t at)
+/* Backs up to the start of a word, or in a very long one to that of a UTF-8 character.
+ */
+static size_t whole_word(const char *text, size_t at)
 {
+    enum { WORD_BYTES_MAX = 60 };
+    for (size_t back = 0; back < WORD_BYTES_MAX; back++)
+        if (back == at || !text[at - back] || text[at - back - 1] == ' ')
+            return at - back;
     while (at && ((unsigned char)text[at] & 0xc0) == 0x80)
         at--;
     return at;
@@ -101,18 +116,23 @@ static const char *excerpt(struct arena *arena, struct regex *secrets,
     start = start > CONTEXT_BYTES ? start - CONTEXT_BYTES : 0;
     if (start > length - EVIDENCE_BYTES_MAX)
         start = length - EVIDENCE_BYTES_MAX;
-    const size_t end = whole_character(line, start + EVIDENCE_BYTES_MAX);
-    start = whole_character(line, start);
+    const size_t end = whole_word(line, start + EVIDENCE_BYTES_MAX);
+    start = whole_word(line, start);
     return text_format(arena, "%s%s%s", start ? "..." : "",
                        text_trim(arena, text_slice(arena, line + start, end - start)),
                        end < length ? "..." : "");
 }
 
 static void add_finding(struct arena *arena, struct regex *secrets,
-                        const struct finding *finding, struct diagnosis *diagnosis)
+                        const struct findings *findings, size_t rule,
+                        struct diagnosis *diagnosis)
 {
+    const struct finding *finding = &findings->of_rule[rule];
+    const bool raised =
+        findings->rules->list.items[rule].traceback && findings->exception.line;
     for (size_t i = 0; i < finding->quote_count; i++) {
-        const char *line = excerpt(arena, secrets, &finding->quotes[i]);
+        const char *line = excerpt(arena, secrets,
+                                   raised ? &findings->exception : &finding->quotes[i]);
         bool known = diagnosis->evidence.count == EVIDENCE_LINES_MAX;
         /* A line that was joined with the next ones adds nothing to its first part. */
         WORDS_EACH (earlier, &diagnosis->evidence) {
@@ -145,6 +165,40 @@ static void add_profile_lines(struct arena *arena, const struct rule *rule,
     }
 }
 
+static const char *advice_naming(struct arena *arena, const char *advice,
+                                 const struct names *nodes)
+{
+    static const char place[] = "{node}";
+    const char *at = strstr(advice, place);
+    struct words names = {0};
+    for (size_t i = 0; i < nodes->count; i++)
+        words_add(arena, &names, nodes->items[i]);
+    return at ? text_format(arena, "%.*s%s%s", (int)(at - advice), advice,
+                            names.count ? words_join(arena, &names, ", ")
+                                        : "the job's nodes",
+                            at + strlen(place))
+              : advice;
+}
+
+/* A program's own MPI_Abort, crash or early exit cuts a job short too, but does not
+ * make the words before it the MPI's. */
+static void trace_origin(struct arena *arena, const struct findings *findings,
+                         struct diagnosis *diagnosis)
+{
+    struct regex marks = {.text = library_mark};
+    for (size_t i = 0; i < findings->rules->list.count; i++) {
+        const struct rule *rule = &findings->rules->list.items[i];
+        if (!findings->of_rule[i].quote_count)
+            continue;
+        diagnosis->finished |= rule->finished;
+        diagnosis->aborted |= rule->aborts;
+        diagnosis->from_mpi |= rule->aborts && rule->cause != CAUSE_APP &&
+                               (rule->cause != CAUSE_UNKNOWN || rule->fatal);
+    }
+    WORDS_EACH (line, &diagnosis->evidence)
+        diagnosis->from_mpi |= regex_find(arena, &marks, line, strlen(line), NULL);
+}
+
 struct diagnosis findings_verdict(struct arena *arena, const struct findings *findings)
 {
     const struct numbers order = rank(arena, findings);
@@ -153,22 +207,25 @@ struct diagnosis findings_verdict(struct arena *arena, const struct findings *fi
                                   .advice = "The output shows no failure."};
     const struct rule *rules = findings->rules->list.items;
     const struct rule *best = &rules[order.items[0]];
-    struct diagnosis diagnosis = {.cause = best->cause,
-                                  .retry = best->retry,
-                                  .rule = best->name,
-                                  .advice = best->advice,
-                                  .first = best->first,
-                                  .yields = best->yields};
+    struct diagnosis diagnosis = {
+        .cause = best->cause,
+        .retry = best->retry,
+        .rule = best->name,
+        .advice = advice_naming(arena, best->advice,
+                                &findings->of_rule[order.items[0]].nodes),
+        .first = best->first,
+        .yields = best->yields};
     struct regex secrets = {.text = secret_value};
     VEC_EACH (const size_t, number, &order) {
         if (rules[*number].cause != best->cause)
             continue;
-        add_finding(arena, &secrets, &findings->of_rule[*number], &diagnosis);
+        add_finding(arena, &secrets, findings, *number, &diagnosis);
         diagnosis.yields = diagnosis.yields && rules[*number].yields;
     }
+    if (findings->exception.line)
+        diagnosis.exception = excerpt(arena, &secrets, &findings->exception);
     add_profile_lines(arena, best, &diagnosis);
-    for (size_t i = 0; i < findings->rules->list.count; i++)
-        diagnosis.finished |= rules[i].finished && findings->of_rule[i].quote_count;
+    trace_origin(arena, findings, &diagnosis);
     if (diagnosis.finished && diagnosis.retry) {
         diagnosis.retry = false;
         diagnosis.advice = text_format(

@@ -1,4 +1,6 @@
 /* The command that starts one agent on each of a job's hosts, as the job would. */
+#include <stdlib.h>
+
 #include "base/environment.h"
 #include "base/index.h"
 #include "launcher/draft.h"
@@ -76,4 +78,47 @@ int launcher_agent_command(struct arena *arena, const struct job *job,
         return -1;
     *command = draft_command(&draft);
     return 0;
+}
+
+/* Of a list such as "1060-1100,1200" or "50000:50100". */
+static long count_ports(struct arena *arena, const char *list)
+{
+    const struct words ranges = words_split(arena, list, ", ");
+    long count = 0;
+    WORDS_EACH (range, &ranges) {
+        char *rest;
+        const long first = strtol(range, &rest, 10);
+        count += *rest ? strtol(rest + 1, NULL, 10) - first + 1 : 1;
+    }
+    return count;
+}
+
+/* Hydra's ranges serve the ranks too. "0:0" stands for any port. */
+static bool confines(struct arena *arena, const char *name, const char *value,
+                     long needed)
+{
+    if (!value || !strtol(value, NULL, 10))
+        return false;
+    return name_among(arena, name,
+                      "*_MCA_*static_ipv?_ports I_MPI_HYDRA_SERVICE_PORT") ||
+           (name_among(arena, name,
+                       "*_MCA_*dynamic_ipv?_ports MPIEXEC_PORT*RANGE MPICH_PORT_RANGE "
+                       "MPIR_*_PORT_RANGE I_MPI_PORT_RANGE") &&
+            count_ports(arena, value) < needed);
+}
+
+bool launcher_ports_are_scarce(struct arena *arena, const struct job *job)
+{
+    enum { SPARE_PORTS = 32 };
+    const long needed =
+        SPARE_PORTS + (job->hosts.count ? job->ranks / (long)job->hosts.count : 0);
+    bool scarce = false;
+    VEC_EACH (const struct setting, setting, &job->settings)
+        scarce = scarce || confines(arena, setting->name, setting->value, needed);
+    WORDS_EACH (entry, &job->environment) {
+        const char *name = environment_name(arena, entry);
+        scarce = scarce || confines(arena, name,
+                                    environment_get(&job->environment, name), needed);
+    }
+    return scarce;
 }

@@ -38,6 +38,10 @@ int launcher_agent_command(struct arena *arena, const struct job *job,
                            const struct words *program, bool unpinned,
                            struct command *command, struct error *error);
 
+/* Whether the job keeps its launcher to so few ports that a second launcher, running
+ * beside it for long, could take one that the job needs. */
+bool launcher_ports_are_scarce(struct arena *arena, const struct job *job);
+
 /* Reading a pipe empties it. Copies each host file or app file that is one, such as
  * /dev/fd/63, to the private directory, and names the copy in `job->arguments`. Call it
  * before launcher_parse, with `launcher`, `arguments` and `environment` set. */

@@ -1,26 +1,8 @@
 #include "model/agent_report.h"
 
-#include <string.h>
-
-#include "base/hostlist.h"
 #include "model/json.h"
 #include "model/survey_fields.h"
 #include "model/survey_json.h"
-
-/* A frame is: tag, sender, piece number, "+" or "." for the last, piece, newline. */
-enum {
-    NUMBER_BYTES = 6,
-    NUMBER_AT = 2 * TAG_BYTES,
-    MARK_AT = NUMBER_AT + NUMBER_BYTES,
-    PIECE_AT = MARK_AT + 1,
-    PIECE_BYTES = FRAME_BYTES - PIECE_AT - 1,
-    OTHER_BYTES_MAX = 4096,
-};
-
-struct report_draft {
-    struct buffer text;
-    size_t place; /* of its sender's report, plus one; 0 if there is none yet */
-};
 
 static const char *const rank_states[] = {"running", "stopped", "traced", NULL};
 
@@ -38,10 +20,21 @@ static const struct field end_fields[] = {
     {0},
 };
 
+static const char *const activities[] = {"unseen", "in-mpi", "computing", "asleep",
+                                         NULL};
+
 static const struct field rank_fields[] = {
-    {"rank", FIELD_INT, offsetof(struct rank, rank), -1, NULL},
-    {"state", FIELD_CHOICE, offsetof(struct rank, state), RANK_RUNNING, rank_states},
-    {"trouble", FIELD_TEXT, offsetof(struct rank, trouble), 0, NULL},
+    {FIELD_OF(rank, rank, FIELD_INT), -1},
+    {FIELD_OF(rank, world, FIELD_INT)},
+    {FIELD_OF(rank, state, FIELD_CHOICE), RANK_RUNNING, rank_states},
+    {FIELD_OF(rank, activity, FIELD_CHOICE), ACTIVITY_UNSEEN, activities},
+    {FIELD_OF(rank, threads_busy, FIELD_FLAG)},
+    {FIELD_OF(rank, frames, FIELD_LINES)},
+    {FIELD_OF(rank, trouble, FIELD_TEXT)},
+    {FIELD_OF(rank, traffic_hidden, FIELD_FLAG)},
+    {FIELD_OF(rank, moving, FIELD_FLAG)},
+    {FIELD_OF(rank, still, FIELD_REAL)},
+    {FIELD_OF(rank, shared, FIELD_TEXT)},
     {0},
 };
 
@@ -57,32 +50,20 @@ static json_t *write_report(const struct agent_report *report)
         json_array_append_new(paths, item);
     }
     json_t *ranks = json_array();
-    VEC_EACH (const struct rank, rank, &report->ranks) {
-        json_t *item = fields_write_one(rank_fields, rank);
-        json_object_set_new(item, "frames", json_of_words(&rank->frames));
-        json_array_append_new(ranks, item);
-    }
+    VEC_EACH (const struct rank, rank, &report->ranks)
+        json_array_append_new(ranks, fields_write_one(rank_fields, rank));
     json_t *json = fields_write_one(report_fields, report);
     json_object_set_new(json, "facts", survey_to_json(&facts));
     json_object_set_new(json, "paths", paths);
     json_object_set_new(json, "ranks", ranks);
+    json_object_set_new(json, "files", written_files_to_json(&report->files));
     return json;
 }
 
 const char *agent_report_frames(struct arena *arena, const struct agent_report *report,
                                 const char *tag, const char *sender)
 {
-    const char *text = json_finish(arena, write_report(report), false);
-    const size_t size = strcspn(text, "\n");
-    struct buffer frames = {0};
-    for (size_t at = 0; at < size; at += PIECE_BYTES) {
-        const bool last = size - at <= PIECE_BYTES;
-        buffer_format(arena, &frames, "%.*s%.*s%0*zu%c%-*.*s\n", TAG_BYTES, tag,
-                      TAG_BYTES, sender, NUMBER_BYTES, at / PIECE_BYTES,
-                      last ? '.' : '+', PIECE_BYTES,
-                      last ? (int)(size - at) : PIECE_BYTES, text + at);
-    }
-    return buffer_text(&frames);
+    return frames_encode(arena, write_report(report), tag, sender);
 }
 
 static bool read_paths(struct arena *arena, const json_t *array,
@@ -104,106 +85,61 @@ static bool read_ranks(struct arena *arena, const json_t *array, struct ranks *r
 {
     for (size_t i = 0; i < json_array_size(array); i++) {
         const json_t *item = json_array_get(array, i);
-        const json_t *frames = json_object_get(item, "frames");
         struct rank rank = {0};
         if (fields_read_one(arena, rank_fields, NULL, item, &rank, NULL) < 0)
             return false;
-        for (size_t f = 0; f < json_array_size(frames); f++) {
-            const char *name = json_string_value(json_array_get(frames, f));
-            words_add(arena, &rank.frames, text_copy(arena, name ? name : "?"));
-        }
         VEC_PUSH(arena, ranks, rank);
     }
     return true;
 }
 
-static bool read_report(struct arena *arena, const struct buffer *text,
+static bool read_report(struct arena *arena, const json_t *json,
                         struct agent_report *report)
 {
-    json_t *json = json_loadb(text->items, text->count, 0, NULL);
     struct survey facts;
     const bool good =
         fields_read_one(arena, report_fields, NULL, json, report, NULL) == 0 &&
         survey_from_json(arena, json_object_get(json, "facts"), &facts, NULL) == 0 &&
         facts.nodes.count == 1 && facts.nodes.items[0].hostname &&
         read_paths(arena, json_object_get(json, "paths"), report) &&
-        read_ranks(arena, json_object_get(json, "ranks"), &report->ranks);
+        read_ranks(arena, json_object_get(json, "ranks"), &report->ranks) &&
+        written_files_from_json(arena, json_object_get(json, "files"), &report->files);
     if (good)
         report->node = facts.nodes.items[0];
-    json_decref(json);
     return good;
 }
 
-static void finish_draft(struct arena *arena, struct report_reader *reader,
-                         struct report_draft *draft)
+struct delivery {
+    struct arena *arena;
+    struct report_reader *reader;
+};
+
+static void take_report(void *context, size_t sender, const json_t *message)
 {
+    struct arena *arena = ((struct delivery *)context)->arena;
+    struct report_reader *reader = ((struct delivery *)context)->reader;
     struct agent_report report = {0};
-    if (!read_report(arena, &draft->text, &report))
+    if (!read_report(arena, message, &report))
         return;
-    if (!draft->place) {
+    while (reader->places.count <= sender)
+        VEC_PUSH(arena, &reader->places, 0);
+    size_t *place = &reader->places.items[sender];
+    if (!*place) {
         VEC_PUSH(arena, &reader->reports, (struct agent_report){0});
-        draft->place = reader->reports.count;
+        *place = reader->reports.count;
     }
-    struct agent_report *latest = &reader->reports.items[draft->place - 1];
+    struct agent_report *latest = &reader->reports.items[*place - 1];
     if (latest->final)
         return;
     *latest = report;
     reader->finished += report.final;
     if (report.final && report.trouble)
-        reader->troubled = draft->place;
+        reader->troubled = *place;
 }
 
-static void take_frame(struct arena *arena, struct report_reader *reader,
-                       const char *frame)
-{
-    const char *sender = text_slice(arena, frame + TAG_BYTES, TAG_BYTES);
-    long long number;
-    if (reader->drafts.count > HOSTS_MAX ||
-        !text_to_long(text_slice(arena, frame + NUMBER_AT, NUMBER_BYTES), 0,
-                      REPORT_BYTES_MAX / PIECE_BYTES, &number))
-        return;
-    const size_t place = index_add(arena, &reader->senders, sender);
-    if (place == reader->drafts.count)
-        VEC_PUSH(arena, &reader->drafts, ARENA_NEW(arena, struct report_draft));
-    struct report_draft *draft = reader->drafts.items[place];
-    if (number == 0)
-        draft->text.count = 0;
-    if (draft->text.count != (size_t)number * PIECE_BYTES)
-        return;
-    buffer_add(arena, &draft->text, frame + PIECE_AT, PIECE_BYTES);
-    if (frame[MARK_AT] == '.')
-        finish_draft(arena, reader, draft);
-}
-
-static void keep_other(struct arena *arena, struct report_reader *reader,
-                       const char *bytes, size_t size)
-{
-    if (reader->other.count < OTHER_BYTES_MAX)
-        buffer_add(arena, &reader->other, bytes, size);
-}
-
-/* `line` holds the last bytes of the current line, so that a frame is found after any
- * prefix, such as a launcher's rank label. */
 void report_reader_feed(struct arena *arena, struct report_reader *reader,
                         const char *bytes, size_t size)
 {
-    for (const char *at = bytes; at < bytes + size; at++) {
-        const bool full = reader->line_bytes == FRAME_BYTES - 1;
-        if (*at == '\r' || *at == '\0')
-            continue;
-        if (*at != '\n') {
-            if (full) {
-                keep_other(arena, reader, reader->line, 1);
-                memmove(reader->line, reader->line + 1, --reader->line_bytes);
-            }
-            reader->line[reader->line_bytes++] = *at;
-            continue;
-        }
-        reader->line[reader->line_bytes] = '\n';
-        if (full && memcmp(reader->line, reader->tag, TAG_BYTES) == 0)
-            take_frame(arena, reader, reader->line);
-        else
-            keep_other(arena, reader, reader->line, reader->line_bytes + 1);
-        reader->line_bytes = 0;
-    }
+    struct delivery delivery = {arena, reader};
+    frame_reader_feed(arena, &reader->frames, bytes, size, take_report, &delivery);
 }

@@ -1,22 +1,12 @@
-/* What an agent tells the surveyor, and how that travels through a launcher.
- *
- * Launchers cut and interleave output wherever their buffers end. Those buffers are
- * multiples of FRAME_BYTES, so a report goes out as lines of exactly that length, each
- * marked with the survey's tag and the sender. */
+/* What an agent tells of a survey, an inspection or a sweep. */
 #pragma once
 
-#include <jansson.h>
-
-#include "base/error.h"
-#include "base/index.h"
+#include "model/frames.h"
+#include "model/rank.h"
 #include "model/survey.h"
+#include "model/written.h"
 
-enum {
-    FRAME_BYTES = 256,
-    TAG_BYTES = 12, /* of a tag, and of a sender */
-    REPORT_BYTES_MAX = 16 << 20,
-    AGENT_SECONDS_MAX = 3600,
-};
+enum { AGENT_SECONDS_MAX = 3600 };
 
 struct agent_report {
     int rank; /* -1 if unknown */
@@ -25,6 +15,7 @@ struct agent_report {
     struct node node;
     VEC(struct path) paths; /* `to` is a rank, and `from` is not set */
     struct ranks ranks;
+    struct written_files files;
 };
 
 struct agent_reports {
@@ -35,18 +26,13 @@ struct agent_reports {
 const char *agent_report_frames(struct arena *arena, const struct agent_report *report,
                                 const char *tag, const char *sender);
 
-/* Collects reports from a launcher's output. Zero it and set `tag`. */
+/* Collects reports from a launcher's output. Zero it and set `frames.tag`. */
 struct report_reader {
-    const char *tag;
+    struct frame_reader frames;
     struct agent_reports reports; /* each sender's latest */
     size_t finished;              /* how many of them are final */
     size_t troubled;              /* the place, plus one, of a final one with trouble */
-    struct buffer other;          /* the first few KiB of all other output */
-
-    char line[FRAME_BYTES];
-    size_t line_bytes;
-    struct index senders;
-    VEC(struct report_draft *) drafts;
+    VEC(size_t) places; /* of each sender's report, plus one; 0 if there is none */
 };
 
 /* Takes the next bytes. A damaged report is dropped. */

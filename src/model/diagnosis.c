@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-static const char *const cause_names[CAUSE_COUNT] = {
+const char *const cause_names[CAUSE_COUNT + 1] = {
     [CAUSE_NONE] = "none",
     [CAUSE_UNKNOWN] = "unknown",
     [CAUSE_NETMASK] = "netmask",
@@ -24,7 +24,7 @@ static const char *const cause_names[CAUSE_COUNT] = {
     [CAUSE_APP] = "app",
 };
 
-static const char *const fallback_names[FALLBACK_COUNT] = {
+const char *const fallback_names[FALLBACK_COUNT + 1] = {
     [FALLBACK_NONE] = "none",
     [FALLBACK_DROP_NETWORK] = "drop-network",
     [FALLBACK_ONE_RAIL] = "one-rail",

@@ -59,6 +59,7 @@ struct diagnosis {
     bool retry;            /* another setting could cure it */
     const char *rule;      /* the rule that decided, or NULL */
     struct words evidence; /* lines of output, and findings of a survey */
+    const char *exception; /* the last line of the latest traceback, or NULL */
     const char *advice;
     struct words profile_lines; /* "section.key = value", to use next time */
     enum fallback_kind first;   /* the fallback that the evidence points at, if any */
@@ -68,7 +69,16 @@ struct diagnosis {
      * error, a kill), which a fault that a fresh survey finds would outrank. */
     bool yields;
     bool finished; /* it failed only on leaving, so it must not run again */
+    /* The MPI or a signal cut the job short, so its exit status is not its own choice.
+     */
+    bool aborted;
+    /* The words are known to be the MPI's or its libraries', and not the program's. */
+    bool from_mpi;
 };
+
+/* In the order of their enums, ending with NULL. */
+extern const char *const cause_names[];
+extern const char *const fallback_names[];
 
 const char *cause_name(enum cause cause);
 bool cause_parse(const char *name, enum cause *cause);

@@ -15,9 +15,11 @@ static const struct {
     [FIELD_TEXT] = {sizeof(const char *), "a string or null"},
     [FIELD_NAME] = {sizeof(const char *), "a name"},
     [FIELD_WORDS] = {sizeof(struct words), "a string of words"},
+    [FIELD_LINES] = {sizeof(struct words), "an array of strings"},
     [FIELD_FLAG] = {sizeof(bool), "true or false"},
     [FIELD_CHOICE] = {sizeof(int), "one of: "},
     [FIELD_INT] = {sizeof(int), "a whole number from -1 up"},
+    [FIELD_STATUS] = {sizeof(int), "a whole number"},
     [FIELD_AMOUNT] = {sizeof(long long), "a whole number, \"unlimited\" or null"},
     [FIELD_REAL] = {sizeof(double), "a number from 0 up"},
     [FIELD_SUBNET] = {sizeof(struct subnet), "an address such as 10.0.0.1/24"},
@@ -44,11 +46,14 @@ static json_t *write_value(struct arena *arena, const struct field *field,
         return json_of_text(*(const char *const *)at);
     case FIELD_WORDS:
         return json_of_text(words_join(arena, at, " "));
+    case FIELD_LINES:
+        return json_of_words(at);
     case FIELD_FLAG:
         return json_boolean(*(const bool *)at);
     case FIELD_CHOICE:
         return json_string(field->choices[*(const int *)at]);
     case FIELD_INT:
+    case FIELD_STATUS:
         return json_integer(*(const int *)at);
     case FIELD_AMOUNT:
         return write_amount(*(const long long *)at);
@@ -101,6 +106,18 @@ static bool read_amount(const json_t *value, long long *amount)
     return unlimited || !value || json_is_null(value);
 }
 
+static bool read_lines(struct arena *arena, const json_t *value, struct words *lines)
+{
+    *lines = (struct words){0};
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        const char *line = json_string_value(json_array_get(value, i));
+        if (!line)
+            return false;
+        words_add(arena, lines, text_copy(arena, line));
+    }
+    return !value || json_is_array(value);
+}
+
 /* `value` is NULL where the member is left out. */
 static bool read_value(struct arena *arena, const struct field *field,
                        const json_t *value, void *at)
@@ -118,14 +135,18 @@ static bool read_value(struct arena *arena, const struct field *field,
     case FIELD_WORDS:
         *(struct words *)at = words_split(arena, text, " ");
         return text || !value;
+    case FIELD_LINES:
+        return read_lines(arena, value, at);
     case FIELD_FLAG:
         *(bool *)at = value ? json_is_true(value) : field->preset;
         return !value || json_is_boolean(value);
     case FIELD_CHOICE:
         return read_choice(field, value, at);
     case FIELD_INT:
+    case FIELD_STATUS:
         *(int *)at = (int)whole;
-        return (!value || json_is_integer(value)) && whole >= -1 && whole <= INT_MAX;
+        return (!value || json_is_integer(value)) &&
+               whole >= (field->type == FIELD_INT ? -1 : INT_MIN) && whole <= INT_MAX;
     case FIELD_AMOUNT:
         return read_amount(value, at);
     case FIELD_REAL:
@@ -175,7 +196,7 @@ static int read_column(struct arena *arena, const struct field *field,
     const char *text = json_string_value(value);
     if (field->type == FIELD_SUBNET && text && strpbrk(text, "[,"))
         return read_address_range(arena, field, text, records, error);
-    const bool each = json_is_array(value);
+    const bool each = json_is_array(value) && field->type != FIELD_LINES;
     if (each && json_array_size(value) != records->count)
         return refuse_count(field, json_array_size(value), records->count, error);
 

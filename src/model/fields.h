@@ -13,9 +13,11 @@ enum field_type {
     FIELD_TEXT,   /* const char *; null is NULL */
     FIELD_NAME,   /* the same, but required */
     FIELD_WORDS,  /* struct words, as one string with spaces */
+    FIELD_LINES,  /* struct words, as an array; only for a single struct */
     FIELD_FLAG,   /* bool */
     FIELD_CHOICE, /* an enum */
     FIELD_INT,
+    FIELD_STATUS, /* an int of either sign */
     FIELD_AMOUNT, /* long long; also null for BYTES_UNKNOWN, and "unlimited" */
     FIELD_REAL,
     FIELD_SUBNET, /* required; "10.0.0.[1-3]/24" gives each struct its own */
@@ -29,6 +31,10 @@ struct field {
     long long preset;           /* when the member is left out */
     const char *const *choices; /* an enum's names, ending with NULL */
 };
+
+/* The start of a row for a member that has its own name in JSON. */
+#define FIELD_OF(record, member, kind)                                                 \
+    .name = #member, .type = (kind), .offset = offsetof(struct record, member)
 
 /* The structs that one object describes. */
 struct records {

@@ -108,21 +108,6 @@ struct survey {
     VEC(struct path) paths;
 };
 
-enum rank_state { RANK_RUNNING, RANK_STOPPED, RANK_TRACED };
-
-/* A process of an attempt, as an agent found it. */
-struct rank {
-    int rank;
-    const char *node;
-    enum rank_state state;
-    struct words frames; /* function names, outermost first */
-    const char *trouble; /* why there are none, such as a denied ptrace */
-};
-
-struct ranks {
-    VEC_FIELDS(struct rank);
-};
-
 /* In the order of their enums, ending with NULL. */
 extern const char *const check_choices[];
 extern const char *const transport_choices[];

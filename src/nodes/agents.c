@@ -35,8 +35,7 @@ struct run {
 
 bool agents_unwanted(const struct crew *crew)
 {
-    return signals_interruption() ||
-           (crew->companion && process_wait(crew->companion, 0));
+    return signals_interruption() || (crew->wanted && !crew->wanted(crew->context));
 }
 
 void agents_form_teams(struct arena *arena, const struct job *job,
@@ -56,11 +55,11 @@ void agents_form_teams(struct arena *arena, const struct job *job,
     }
 }
 
-static struct words agent_words(struct arena *arena, const char *agent,
-                                const char *verb, const char *id, double seconds)
+struct words agents_words(struct arena *arena, const struct crew *crew,
+                          const char *verb, const char *id, double seconds)
 {
     struct words words = {0};
-    WORDS_ADD(arena, &words, agent, verb, text_slice(arena, id, TAG_BYTES),
+    WORDS_ADD(arena, &words, crew->agent, verb, text_slice(arena, id, TAG_BYTES),
               text_format(arena, "%d",
                           seconds < AGENT_SECONDS_MAX ? (int)seconds + 1
                                                       : AGENT_SECONDS_MAX));
@@ -73,7 +72,7 @@ static struct command sweeper(struct arena *arena, const struct crew *crew,
 {
     struct command command = {.path = crew->agent};
     command.argv =
-        agent_words(arena, command.path, verb, system_random_id(arena), SWEEP_SECONDS);
+        agents_words(arena, crew, verb, system_random_id(arena), SWEEP_SECONDS);
     words_add(arena, &command.argv, id);
     words_add(arena, &command.env, ID_VARIABLE);
     return command;
@@ -95,34 +94,36 @@ bool nodes_guard(struct arena *arena, const struct crew *crew, const char *attem
     return process_start(&command, &options, guard, NULL) == 0;
 }
 
-static void start(const struct run *run, const char *agent, struct launch *launch)
+int agents_start(struct arena *arena, const struct job *job,
+                 const struct words *program, const char *id, bool unpinned,
+                 struct process *process, struct error *error)
 {
-    struct arena *arena = run->arena;
-    const struct errand *errand = run->errand;
-    struct words program =
-        agent_words(arena, agent, errand->verb, run->id,
-                    errand->seconds + errand->work_seconds + EXIT_SECONDS);
-    words_append(arena, &program, &errand->options);
-
     /* In a group of its own, a terminal's signals reach it only through us. */
     static const struct process_options options = {.input = PLUMB_NULL,
                                                    .output = PLUMB_PIPE,
                                                    .errors = PLUMB_WITH_OUTPUT,
                                                    .own_group = true};
-    struct command command = {.path = agent, .argv = program};
+    struct command command = {.path = program->items[0], .argv = *program};
+    *process = (struct process){.input = -1, .output = -1, .errors = -1, .ended = true};
+    if (!job->local &&
+        launcher_agent_command(arena, job, program, unpinned, &command, error) < 0)
+        return -1;
+    words_add(arena, &command.env, text_format(arena, ID_VARIABLE "=%s", id));
+    return process_start(&command, &options, process, error);
+}
+
+static void start(const struct run *run, struct launch *launch)
+{
+    struct arena *arena = run->arena;
+    const struct errand *errand = run->errand;
+    struct words program =
+        agents_words(arena, run->crew, errand->verb, run->id,
+                     errand->seconds + errand->work_seconds + EXIT_SECONDS);
     struct error error;
-    launch->reader.tag = run->id;
-    launch->process =
-        (struct process){.input = -1, .output = -1, .errors = -1, .ended = true};
-    int result = launch->job.local
-                     ? 0
-                     : launcher_agent_command(arena, &launch->job, &program,
-                                              errand->unpinned, &command, &error);
-    if (result == 0) {
-        words_add(arena, &command.env, text_format(arena, ID_VARIABLE "=%s", run->id));
-        result = process_start(&command, &options, &launch->process, &error);
-    }
-    if (result < 0)
+    words_append(arena, &program, &errand->options);
+    launch->reader.frames.tag = run->id;
+    if (agents_start(arena, &launch->job, &program, run->id, errand->unpinned,
+                     &launch->process, &error) < 0)
         launch->failure = text_copy(arena, error.text);
 }
 
@@ -156,7 +157,7 @@ static bool listen_to(struct arena *arena, struct launch *launch, double timeout
  * waiting. */
 static bool lacks_an_agent(const struct launch *launch)
 {
-    const char *output = buffer_text(&launch->reader.other);
+    const char *output = buffer_text(&launch->reader.frames.other);
     return strstr(output, "execvp error on file") ||
            strstr(output, "error: execve(): ");
 }
@@ -242,7 +243,7 @@ static const char *explain(const struct run *run, const struct launch *launch,
     if (failed)
         return text_format(arena, "the agent on %s failed: %s", failed->node.hostname,
                            failed->trouble);
-    const char *quote = first_words(arena, buffer_text(&launch->reader.other));
+    const char *quote = first_words(arena, buffer_text(&launch->reader.frames.other));
     if (lacks_an_agent(launch))
         return text_format(arena, "the agent could not be started%s", quote);
     if (late)
@@ -294,7 +295,7 @@ struct muster agents_run(struct arena *arena, const struct crew *crew,
         struct launch launch = {.job = *job};
         launch.job.hosts = (struct hosts){.items = job->hosts.items + team->first,
                                           .count = team->count};
-        start(&run, crew->agent, &launch);
+        start(&run, &launch);
         VEC_PUSH(arena, &run.launches, launch);
     }
     const bool late = collect(&run);

@@ -13,7 +13,10 @@ struct crew {
     int budget;        /* launches per allocation; it binds where each is a job step */
     double began;      /* as clock_steady: no attempt is older */
     bool unpinned;     /* agents start only without the job's control network */
-    struct process *companion; /* if set, the work is given up when it ends */
+    /* If set, it is called often during the work, which is given up once it is false.
+     */
+    bool (*wanted)(void *context);
+    void *context;
 };
 
 struct errand {
@@ -43,6 +46,16 @@ struct muster {
 /* No process that it started on this host outlives it. */
 struct muster agents_run(struct arena *arena, const struct crew *crew,
                          const struct errand *errand);
+
+/* The start of the agent's command line for a launch with this id. */
+struct words agents_words(struct arena *arena, const struct crew *crew,
+                          const char *verb, const char *id, double seconds);
+
+/* Runs `program` once on each of the job's hosts, or here if the job is local, with
+ * both its streams in one pipe. All that this starts carries `id`. */
+int agents_start(struct arena *arena, const struct job *job,
+                 const struct words *program, const char *id, bool unpinned,
+                 struct process *process, struct error *error);
 
 /* Ends this host's processes that carry `id`. */
 void agents_sweep_here(struct arena *arena, const struct crew *crew, const char *id);

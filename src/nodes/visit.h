@@ -3,12 +3,21 @@
 
 #include "nodes/agents.h"
 
-/* Finds the ranks that carry `attempt_id`, with their stacks. Fails if no node answers,
- * or if none is found where some may be hidden. */
-int nodes_inspect(struct arena *arena, const struct crew *crew, const char *attempt_id,
-                  struct ranks *ranks, struct error *error);
+struct visit {
+    const char *attempt_id;
+    /* Absolute paths. Each node tells of the files there that have changed since
+     * `started`, a clock_wall, on file systems of its own. */
+    struct words places;
+    double started;
+};
 
-/* Ends every process that carries `attempt_id`. Succeeds only if every node confirms
- * that none is left. The budget and an interruption do not stop it. */
-int nodes_sweep(struct arena *arena, const struct crew *crew, const char *attempt_id,
-                struct error *error);
+/* Finds the attempt's ranks, with their stacks, and the files that it has written.
+ * Fails, with what it did find, if a node does not answer or may have hidden ones. */
+int nodes_inspect(struct arena *arena, const struct crew *crew,
+                  const struct visit *visit, struct ranks *ranks,
+                  struct written_files *files, struct error *error);
+
+/* Ends every process of the attempt. Succeeds only if every node confirms that none is
+ * left. The budget and an interruption do not stop it. */
+int nodes_sweep(struct arena *arena, const struct crew *crew, const struct visit *visit,
+                struct written_files *files, struct error *error);

@@ -217,7 +217,8 @@ static bool try_kind(struct search *search, enum fallback_kind kind)
 /* What a fresh test shows broken is left out, for the rest of the allocation. */
 static bool drop_broken(struct search *search, const struct plan *fresh)
 {
-    if (!plan_breakage(search->arena, search->failed, fresh))
+    const struct retest test = plan_retest(search->arena, search->failed, fresh);
+    if (!test.lost && !test.breakage)
         return false;
     search->request.fallbacks.capacity = 0;
     VEC_EACH (const struct network *const, carrier, plan_carriers(search->failed)) {
@@ -265,5 +266,19 @@ struct next_step fallback_next(struct arena *arena, const struct plan_request *r
         return search.step;
     for (size_t i = 0; i < LADDER_MAX && !try_kind(&search, ladder[i]); i++)
         continue;
+    return search.step;
+}
+
+struct next_step fallback_without(struct arena *arena,
+                                  const struct plan_request *request,
+                                  const struct plan *failed, const struct words *keys,
+                                  const struct words *tried)
+{
+    struct search search = {arena, *request, failed, NULL, tried, {0}};
+    search.request.fallbacks.capacity = 0;
+    WORDS_EACH (key, keys)
+        VEC_PUSH(arena, &search.request.fallbacks,
+                 (struct fallback){FALLBACK_DROP_NETWORK, key});
+    try_step(&search, (struct fallback){FALLBACK_NONE, NULL});
     return search.step;
 }

@@ -1,15 +1,12 @@
 /* After a failed attempt: what a fresh survey adds, and what to try next. */
 #pragma once
 
+#include "model/event.h"
 #include "plan/plan.h"
 
-/* What the attempt's plan relied on and `fresh` shows broken, in words; or NULL. */
-const char *plan_breakage(struct arena *arena, const struct plan *used,
+/* What a plan made from a fresh survey shows of the things that `used` relied on. */
+struct retest plan_retest(struct arena *arena, const struct plan *used,
                           const struct plan *fresh);
-
-/* Weighs what the output showed against a plan made from a fresh survey. */
-struct diagnosis plan_verdict(struct arena *arena, const struct diagnosis *output,
-                              const struct plan *used, const struct plan *fresh);
 
 /* Equal for two plans exactly when they give the same command. */
 const char *plan_signature(struct arena *arena, const struct plan *plan);
@@ -28,3 +25,9 @@ struct next_step fallback_next(struct arena *arena, const struct plan_request *r
                                const struct plan *failed,
                                const struct diagnosis *diagnosis,
                                const struct words *tried);
+
+/* The plan without the networks that have these keys, which failed under the job. */
+struct next_step fallback_without(struct arena *arena,
+                                  const struct plan_request *request,
+                                  const struct plan *failed, const struct words *keys,
+                                  const struct words *tried);

@@ -67,6 +67,7 @@ const struct key profile_keys[] = {
     {"watch.stall", AT(stall), VALUE_DURATION, .preset = "10m", NAMES({"off", 0}),
      RANGE(0, YEAR)},
     {"watch.grace", AT(grace), VALUE_DURATION, .preset = "20s", RANGE(0, YEAR)},
+    {"watch.patience", AT(patience), VALUE_DURATION, .preset = "16m", RANGE(0, YEAR)},
     {"watch.on_stall", AT(on_stall), VALUE_CHOICE, .preset = "report",
      NAMES({"report", ON_STALL_REPORT}, {"end", ON_STALL_END},
            {"retry", ON_STALL_RETRY})},

@@ -3,11 +3,11 @@
 
 #include "base/error.h"
 #include "base/subnet.h"
+#include "model/event.h"
 #include "model/job.h"
 #include "model/survey.h"
 #include "model/tuning.h"
 
-enum on_stall { ON_STALL_REPORT, ON_STALL_END, ON_STALL_RETRY };
 enum site_mode { MODE_ENFORCE, MODE_OBSERVE, MODE_OFF };
 
 /* Which of two transports may be used, in order; TRANSPORT_ANY fills the rest, and
@@ -40,7 +40,8 @@ struct profile {
 
     CHOSEN(struct words) logs; /* globs */
     CHOSEN(double) stall;      /* 0: off */
-    CHOSEN(double) grace;      /* the least that a stuck attempt is given */
+    CHOSEN(double) grace;      /* the least that a blocked attempt is given */
+    CHOSEN(double) patience;   /* the most */
     CHOSEN(enum on_stall) on_stall;
 
     struct settings env; /* [launch] env, merged by name, each with its origin */

@@ -17,12 +17,12 @@ struct input {
     bool running;
     pthread_t thread;
     atomic_bool stopped;
+    atomic_bool overflowed;
     atomic_bool stop;
 
     int pipe;
     char *kept; /* with room for one more piece; untouched pages cost nothing */
     size_t kept_bytes;
-    bool overflowed;
     bool at_end;
 };
 
@@ -71,7 +71,8 @@ static void *feed(void *argument)
         input->at_end = count == 0 || count == STREAM_FAILED;
         if (count <= 0)
             continue;
-        input->overflowed |= input->kept_bytes + (size_t)count > KEPT_BYTES_MAX;
+        if (input->kept_bytes + (size_t)count > KEPT_BYTES_MAX)
+            input->overflowed = true;
         input->kept_bytes = input->overflowed ? 0 : input->kept_bytes + (size_t)count;
         open = pass_on(input, piece, (size_t)count);
     }
@@ -94,7 +95,14 @@ int input_start(struct input *input, struct process *launcher)
     return input->running ? 0 : -1;
 }
 
-const char *input_rewind(struct input *input)
+const char *input_obstacle(const struct input *input)
+{
+    return input->overflowed
+               ? "over 16 MiB was piped to its stdin; redirect from a file instead"
+               : NULL;
+}
+
+int input_rewind(struct input *input, struct error *error)
 {
     if (input->running) {
         input->stop = true;
@@ -102,13 +110,11 @@ const char *input_rewind(struct input *input)
         for (const double deadline = clock_steady() + STOP_SECONDS_MAX; !input->stopped;
              clock_pause(0.01))
             if (clock_steady() > deadline)
-                return "another process reads from its stdin";
+                return error_set(error, "another process reads from its stdin");
         (void)pthread_join(input->thread, NULL);
         input->running = false;
     }
     if (input->kind == STREAM_IS_FILE && stream_seek(STREAM_INPUT, input->position) < 0)
-        return "its stdin cannot be rewound";
-    if (input->overflowed)
-        return "over 16 MiB was piped to its stdin; redirect from a file instead";
-    return NULL;
+        return error_set(error, "its stdin cannot be rewound");
+    return input->overflowed ? error_set(error, "%s", input_obstacle(input)) : 0;
 }

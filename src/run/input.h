@@ -15,5 +15,8 @@ enum plumbing input_plumbing(const struct input *input);
  * thread can be had. */
 int input_start(struct input *input, struct process *launcher);
 
-/* Makes ready for another attempt. Returns why that is impossible, or NULL. */
-const char *input_rewind(struct input *input);
+/* Why another attempt could not be given all of it, or NULL. */
+const char *input_obstacle(const struct input *input);
+
+/* Makes ready for another attempt. */
+int input_rewind(struct input *input, struct error *error);

@@ -9,9 +9,8 @@
 #include "base/say.h"
 #include "base/signals.h"
 #include "base/stream.h"
-#include "diagnose/diagnose.h"
 
-enum { PIECE_BYTES = 256 << 10, BACKLOG_BYTES_MAX = 64 << 10 };
+enum { STREAMS = 2, PIECE_BYTES = 256 << 10 };
 enum { WIDE_PIPE_BYTES = 1 << 20, FLOOD_BYTES = 16 << 20, SMALL_BYTES = 64 << 10 };
 static const double GATHER_SECONDS = 0.001;
 static const double IDLE_SECONDS = 10;
@@ -20,9 +19,9 @@ static const double IDLE_SECONDS = 10;
  * the job as it would bare, and neither stderr nor our signal handling. */
 struct pump {
     struct relay *relay;
-    int stream;
+    enum matcher_stream stream;
     int from;
-    int to;
+    atomic_int to;
     char *piece;
     unsigned long long relayed;
     bool wide;
@@ -31,21 +30,20 @@ struct pump {
     atomic_bool writing;
     atomic_bool line_open;
     atomic_bool lossy;
-    struct buffer backlog;
 };
 
 struct relay {
     struct arena *arena;
-    struct words rule_directories;
+    struct listener *listener;
+    atomic_ulong pieces;
+    atomic_llong output_bytes;
     atomic_bool stop;
     struct bell *stopping;
-    struct pump pumps[MATCHER_STREAMS];
+    struct pump pumps[STREAMS];
 
-    pthread_mutex_t lock; /* guards `arena`, the backlogs and what follows */
+    pthread_mutex_t lock; /* guards what follows */
     pthread_cond_t pump_ended;
     int pumping;
-    struct matcher *matcher;
-    unsigned long progress;
 };
 
 void relay_plumb(struct process_options *options)
@@ -58,37 +56,6 @@ void relay_plumb(struct process_options *options)
         options->errors = PLUMB_WITH_OUTPUT;
     else
         options->errors = PLUMB_PIPE;
-}
-
-/* A short job that succeeds never pays for loading the rules. */
-static struct matcher *matcher_of(struct relay *relay)
-{
-    if (relay->matcher)
-        return relay->matcher;
-    struct words warnings = {0};
-    const struct rules *rules =
-        rules_load(relay->arena, &relay->rule_directories, &warnings);
-    WORDS_EACH (warning, &warnings)
-        say("%s", warning);
-    relay->matcher = matcher_create(relay->arena, rules);
-    for (int i = 0; i < MATCHER_STREAMS; i++) {
-        const struct buffer *backlog = &relay->pumps[i].backlog;
-        if (backlog->count)
-            relay->progress +=
-                matcher_feed(relay->matcher, i, backlog->items, backlog->count);
-    }
-    return relay->matcher;
-}
-
-static void match(struct pump *pump, const char *bytes, size_t size)
-{
-    struct relay *relay = pump->relay;
-    (void)pthread_mutex_lock(&relay->lock);
-    if (!relay->matcher && pump->backlog.count + size <= BACKLOG_BYTES_MAX)
-        buffer_add(relay->arena, &pump->backlog, bytes, size);
-    else if (matcher_feed(matcher_of(relay), pump->stream, bytes, size))
-        relay->progress++;
-    (void)pthread_mutex_unlock(&relay->lock);
 }
 
 /* A wider pipe lets the launcher go on writing while we match. It counts against the
@@ -108,7 +75,8 @@ static void suit_flood(struct pump *pump, size_t size)
 static bool pass_on(struct pump *pump, size_t size)
 {
     pump->writing = true;
-    const bool failed = stream_write(pump->to, pump->piece, size) < 0;
+    const int to = pump->to;
+    const bool failed = stream_write(to, pump->piece, size) < 0;
     const bool closed = failed && errno == EPIPE;
     if (failed && !closed && !pump->lossy) {
         struct error error;
@@ -116,9 +84,11 @@ static bool pass_on(struct pump *pump, size_t size)
         say("%s", error.text);
         pump->lossy = true;
     }
+    pump->relay->output_bytes += to == STREAM_OUTPUT ? (long long)size : 0;
+    pump->relay->pieces++;
     pump->writing = false;
     pump->line_open = pump->piece[size - 1] != '\n';
-    match(pump, pump->piece, size);
+    listener_hear(pump->relay->listener, pump->stream, pump->piece, size);
     suit_flood(pump, size);
     return !closed;
 }
@@ -153,21 +123,31 @@ static void stop(struct relay *relay)
     bell_ring(relay->stopping);
 }
 
-struct relay *relay_start(struct process *launcher,
-                          const struct words *rule_directories)
+static void destroy(void *object)
+{
+    struct relay *relay = object;
+    if (relay->pumps[0].running || relay->pumps[1].running)
+        return;
+    listener_destroy(relay->listener);
+    arena_destroy(relay->arena);
+}
+
+struct relay *relay_start(struct arena *owner, struct process *launcher,
+                          struct listener *listener)
 {
     struct arena *arena = arena_create();
     struct relay *relay = ARENA_NEW(arena, struct relay);
-    int *const sources[MATCHER_STREAMS] = {&launcher->output, &launcher->errors};
+    int *const sources[STREAMS] = {&launcher->output, &launcher->errors};
     bool all_running = true;
     relay->arena = arena;
-    relay->rule_directories = *rule_directories;
+    relay->listener = listener;
+    arena_defer(owner, destroy, relay);
     relay->stopping = bell_create(arena);
     (void)pthread_mutex_init(&relay->lock, NULL);
     (void)pthread_cond_init(&relay->pump_ended, NULL);
 
     (void)pthread_mutex_lock(&relay->lock);
-    for (int i = 0; i < MATCHER_STREAMS; i++) {
+    for (int i = 0; i < STREAMS; i++) {
         struct pump *pump = &relay->pumps[i];
         if (*sources[i] < 0)
             continue;
@@ -189,14 +169,17 @@ struct relay *relay_start(struct process *launcher,
     return all_running ? relay : NULL;
 }
 
-struct relay_state relay_look(struct relay *relay)
+struct relay_state relay_look(const struct relay *relay)
 {
-    (void)pthread_mutex_lock(&relay->lock);
-    const bool fatal = matcher_saw_fatal(matcher_of(relay));
-    const struct relay_state state = {
-        relay->progress, fatal, relay->pumps[0].writing || relay->pumps[1].writing};
-    (void)pthread_mutex_unlock(&relay->lock);
-    return state;
+    const struct pump *pumps = relay->pumps;
+    const bool writing = pumps[0].writing || pumps[1].writing;
+    return (struct relay_state){relay->pieces, relay->output_bytes, writing,
+                                pumps[0].lossy || pumps[1].lossy};
+}
+
+void relay_divert(struct relay *relay)
+{
+    relay->pumps[0].to = STREAM_ERRORS;
 }
 
 void relay_finish(struct relay *relay)
@@ -212,30 +195,9 @@ void relay_finish(struct relay *relay)
     }
     const bool all_ended = relay->pumping == 0;
     (void)pthread_mutex_unlock(&relay->lock);
-    for (int i = 0; all_ended && i < MATCHER_STREAMS; i++)
+    for (int i = 0; all_ended && i < STREAMS; i++)
         if (relay->pumps[i].running)
             relay->pumps[i].running = pthread_join(relay->pumps[i].thread, NULL) != 0;
-}
-
-bool relay_lost_output(const struct relay *relay)
-{
-    return relay->pumps[0].lossy || relay->pumps[1].lossy;
-}
-
-void relay_add_log(struct relay *relay, const char *text, size_t size)
-{
-    (void)pthread_mutex_lock(&relay->lock);
-    (void)matcher_feed(matcher_of(relay), 0, "\n", 1);
-    (void)matcher_feed(relay->matcher, 0, text, size);
-    (void)pthread_mutex_unlock(&relay->lock);
-}
-
-struct diagnosis relay_diagnose(struct arena *arena, struct relay *relay)
-{
-    (void)pthread_mutex_lock(&relay->lock);
-    const struct diagnosis diagnosis = matcher_diagnose(arena, matcher_of(relay));
-    (void)pthread_mutex_unlock(&relay->lock);
-    return diagnosis;
 }
 
 void relay_end_line(struct relay *relay)
@@ -243,16 +205,4 @@ void relay_end_line(struct relay *relay)
     struct pump *pump = &relay->pumps[relay->pumps[1].relay ? 1 : 0];
     if (atomic_exchange(&pump->line_open, false))
         (void)stream_write(STREAM_ERRORS, "\n", 1);
-}
-
-static void destroy(void *object)
-{
-    struct relay *relay = object;
-    if (!relay->pumps[0].running && !relay->pumps[1].running)
-        arena_destroy(relay->arena);
-}
-
-void relay_release(struct relay *relay, struct arena *arena)
-{
-    arena_defer(arena, destroy, relay);
 }

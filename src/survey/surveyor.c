@@ -81,6 +81,8 @@ static bool learnt_nothing(const struct survey *survey)
 const struct survey *surveyor_survey(struct arena *arena, const struct crew *crew,
                                      enum survey_kind kind)
 {
+    if (kind == SURVEY_PRIVATE)
+        return take_survey(arena, crew, false);
     const struct cache cache = cache_open(arena, crew);
     const double since = oldest_wanted(arena, crew, kind);
     const bool fresh = kind == SURVEY_FRESH || kind == SURVEY_THOROUGH;
@@ -103,4 +105,10 @@ const struct survey *surveyor_survey(struct arena *arena, const struct crew *cre
     }
     stream_close(&lock);
     return survey;
+}
+
+void surveyor_forget(struct arena *arena, const struct crew *crew)
+{
+    const struct cache cache = cache_open(arena, crew);
+    cache_clear(arena, &cache);
 }

@@ -7,6 +7,7 @@ enum survey_kind {
     SURVEY_CACHED,   /* one from the last ten minutes will do */
     SURVEY_RECENT,   /* one from the last minute will do */
     SURVEY_FRESH,    /* replaces the cached one */
+    SURVEY_PRIVATE,  /* fresh, and kept from the cache */
     SURVEY_THOROUGH, /* fresh, with the longer measurement */
 };
 
@@ -14,6 +15,9 @@ enum survey_kind {
  * unknown, and `trouble` says why. Gives up at once on signals_interruption. */
 const struct survey *surveyor_survey(struct arena *arena, const struct crew *crew,
                                      enum survey_kind kind);
+
+/* Later launches take a survey of their own. */
+void surveyor_forget(struct arena *arena, const struct crew *crew);
 
 /* A survey from a file that `check --json` or --report wrote, with all its nodes. */
 int survey_replay(struct arena *arena, const char *path, const struct survey **survey,

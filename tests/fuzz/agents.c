@@ -42,9 +42,9 @@ static void feed_framed(struct report_reader *reader, size_t sender, const char 
     const int room = FRAME_BYTES - 2 * TAG_BYTES - (int)sizeof "000000+";
     for (size_t at = 0, size = strlen(text); at < size; at += (size_t)room) {
         const char *frame =
-            text_format(scratch, "%s%0*zu%06zu%c%-*.*s\n", reader->tag, TAG_BYTES,
-                        sender, at / (size_t)room, at + (size_t)room < size ? '+' : '.',
-                        room, room, text + at);
+            text_format(scratch, "%s%0*zu%06zu%c%-*.*s\n", reader->frames.tag,
+                        TAG_BYTES, sender, at / (size_t)room,
+                        at + (size_t)room < size ? '+' : '.', room, room, text + at);
         report_reader_feed(scratch, reader, frame, FRAME_BYTES);
     }
 }
@@ -60,7 +60,7 @@ bool fuzz_agent(void)
     for (size_t i = 0; i < rdma.count; i++)
         (void)rdma_card_pair(&rdma, &rdma.endpoints[i], &rdma);
 
-    struct report_reader reader = {.tag = "0123456789ab"};
+    struct report_reader reader = {.frames.tag = "0123456789ab"};
     struct hosts hosts = {0};
     report_reader_feed(scratch, &reader, input.bytes, input.size);
     for (size_t sender = 0; input.size; sender++)

@@ -65,7 +65,7 @@ bool fuzz_options(void)
 {
     struct invocation call = {.arena = scratch, .environment = take_words()};
     const struct words arguments = take_words();
-    enum action action;
+    enum cli_command action;
     const bool parsed = options_parse(&arguments, &call, &action, &mistake) == 0;
     for (size_t i = 1; parsed && i <= call.rest.count; i++)
         REQUIRE(call.rest.items[call.rest.count - i] ==

@@ -48,7 +48,7 @@ static void feed(struct report_reader *reader, const char *text)
 
 START_TEST(reports_survive_interleaving_labels_and_other_output)
 {
-    struct report_reader reader = {.tag = tag};
+    struct report_reader reader = {.frames.tag = tag};
     const char *frames[] = {frames_of(0, true), frames_of(1, true)};
     ck_assert_uint_eq(strlen(frames[0]) % FRAME_BYTES, 0);
     feed(&reader, "Welcome\n");
@@ -63,13 +63,13 @@ START_TEST(reports_survive_interleaving_labels_and_other_output)
     ck_assert_int_eq(report->ranks.items[0].state, RANK_STOPPED);
     ck_assert_str_eq(report->ranks.items[0].frames.items[1],
                      "operator new [] (\"\n\")");
-    ck_assert_contains(buffer_text(&reader.other), "Welcome");
+    ck_assert_contains(buffer_text(&reader.frames.other), "Welcome");
 }
 END_TEST
 
 START_TEST(a_damaged_report_leaves_the_earlier_one)
 {
-    struct report_reader reader = {.tag = tag};
+    struct report_reader reader = {.frames.tag = tag};
     const char *final = frames_of(0, true);
     feed(&reader, frames_of(0, false));
     feed(&reader, text_format(arena, "%.*s%s", FRAME_BYTES + 9, final,
@@ -81,7 +81,7 @@ END_TEST
 
 START_TEST(another_surveys_reports_are_ignored)
 {
-    struct report_reader reader = {.tag = "ffffffffffff"};
+    struct report_reader reader = {.frames.tag = "ffffffffffff"};
     feed(&reader, frames_of(0, true));
     ck_assert_uint_eq(reader.reports.count, 0);
 }

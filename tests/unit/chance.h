@@ -4,16 +4,9 @@
 #include <unistd.h>
 
 #include "cluster.h"
+#include "dice.h"
 #include "launcher/launcher.h"
 #include "profile/keys.h"
-
-static uint64_t chance_state;
-
-static inline int roll(int sides)
-{
-    chance_state = chance_state * 6364136223846793005U + 1442695040888963407U;
-    return (int)((chance_state >> 33) % (unsigned)sides);
-}
 
 static inline const char *one_of(const char *choices)
 {

@@ -22,61 +22,6 @@ static struct next_step step(struct scene *scene, const struct plan *failed,
     return next;
 }
 
-START_TEST(a_used_path_that_broke_outranks_an_abort)
-{
-    const struct plan *used = scene_plan(two_rails());
-    struct scene *now = two_rails();
-    scene_break(now, 1, "eth1", FAULT_RESET);
-    const struct diagnosis aborted = {.cause = CAUSE_APP, .yields = true};
-    const struct diagnosis verdict =
-        plan_verdict(arena, &aborted, used, scene_plan(now));
-    ck_assert_int_eq(verdict.cause, CAUSE_CONN_RESET);
-    ck_assert(verdict.retry);
-    ck_assert_contains(verdict.evidence.items[0], "broken on n2");
-}
-
-START_TEST(a_crash_outranks_a_broken_path)
-{
-    const struct plan *used = scene_plan(two_rails());
-    struct scene *now = two_rails();
-    scene_break(now, 1, "eth1", FAULT_RESET);
-    const struct diagnosis crashed = {.cause = CAUSE_APP};
-    ck_assert(!plan_verdict(arena, &crashed, used, scene_plan(now)).retry);
-}
-
-START_TEST(an_unused_broken_network_explains_nothing)
-{
-    struct scene *scene = two_rails();
-    scene_break(scene, 1, "eth1", FAULT_SILENT);
-    const struct plan *plan = scene_plan(scene);
-    const struct diagnosis aborted = {.cause = CAUSE_APP, .yields = true};
-    ck_assert_ptr_null(plan_breakage(arena, plan, plan));
-    ck_assert_int_eq(plan_verdict(arena, &aborted, plan, plan).cause, CAUSE_APP);
-}
-
-START_TEST(a_lost_node_is_not_retried)
-{
-    const struct plan *used = scene_plan(two_rails());
-    struct scene *now = two_rails();
-    now->survey.nodes.items[2].state = CHECK_BROKEN;
-    const struct diagnosis silence = {.cause = CAUSE_NONE};
-    const struct diagnosis verdict =
-        plan_verdict(arena, &silence, used, scene_plan(now));
-    ck_assert_int_eq(verdict.cause, CAUSE_UNREACHABLE);
-    ck_assert(!verdict.retry);
-}
-
-START_TEST(a_bus_error_is_retried_only_when_shm_is_short)
-{
-    struct scene *scene = two_rails();
-    const struct plan *used = scene_plan(scene);
-    const struct diagnosis bus_error = {
-        .cause = CAUSE_SHM, .retry = true, .yields = true};
-    ck_assert(!plan_verdict(arena, &bus_error, used, used).retry);
-    scene->survey.nodes.items[1].shm_free = 60 << 20;
-    ck_assert(plan_verdict(arena, &bus_error, used, scene_plan(scene)).retry);
-}
-
 START_TEST(drops_only_the_rail_that_tests_broken_and_remembers_it)
 {
     const struct plan *used = scene_plan(two_rails());
@@ -170,14 +115,62 @@ START_TEST(without_a_survey_the_netmask_comes_from_the_error)
                      "10.1.0.0/24");
 }
 
+START_TEST(a_fresh_test_names_a_used_path_that_broke)
+{
+    const struct plan *used = scene_plan(two_rails());
+    struct scene *now = two_rails();
+    scene_break(now, 1, "eth1", FAULT_RESET);
+    now->survey.nodes.items[1].shm_free = 60 << 20;
+    const struct retest test = plan_retest(arena, used, scene_plan(now));
+    ck_assert_int_eq(test.cause, CAUSE_CONN_RESET);
+    ck_assert_contains(test.breakage, "broken on n2");
+    ck_assert_pstr_eq(test.shm_node, "n2");
+}
+
+START_TEST(an_unused_broken_network_explains_nothing)
+{
+    struct scene *scene = two_rails();
+    scene_break(scene, 1, "eth1", FAULT_SILENT);
+    const struct plan *plan = scene_plan(scene);
+    const struct retest test = plan_retest(arena, plan, plan);
+    ck_assert_ptr_null(test.breakage);
+    ck_assert_uint_eq(test.broken.count, 1);
+}
+
+START_TEST(a_fresh_test_names_a_lost_node)
+{
+    const struct plan *used = scene_plan(two_rails());
+    struct scene *now = two_rails();
+    now->survey.nodes.items[2].state = CHECK_BROKEN;
+    const struct retest test = plan_retest(arena, used, scene_plan(now));
+    ck_assert_pstr_eq(test.lost, "n3 cannot be reached");
+    ck_assert_int_eq(test.cause, CAUSE_UNREACHABLE);
+}
+
+START_TEST(a_dead_links_network_is_left_out_though_it_passes_the_survey)
+{
+    struct scene *scene = two_rails();
+    const struct plan *used = scene_plan(scene);
+    struct words tried = {0};
+    struct words keys = {0};
+    words_add(arena, &tried, plan_signature(arena, used));
+    words_add(arena, &keys, used->tcp.value.items[0]->key);
+    const struct next_step next =
+        fallback_without(arena, &scene->request, used, &keys, &tried);
+    ck_assert_uint_eq(next.plan->tcp.value.count, 1);
+    ck_assert_str_eq(next.plan->tcp.value.items[0]->key, used->tcp.value.items[1]->key);
+    words_add(arena, &keys, used->tcp.value.items[1]->key);
+    ck_assert_ptr_null(
+        fallback_without(arena, &scene->request, used, &keys, &tried).plan);
+}
+
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, without_a_survey_the_netmask_comes_from_the_error);
-    tcase_add_test(tests, a_used_path_that_broke_outranks_an_abort);
-    tcase_add_test(tests, a_crash_outranks_a_broken_path);
+    tcase_add_test(tests, a_fresh_test_names_a_used_path_that_broke);
     tcase_add_test(tests, an_unused_broken_network_explains_nothing);
-    tcase_add_test(tests, a_lost_node_is_not_retried);
-    tcase_add_test(tests, a_bus_error_is_retried_only_when_shm_is_short);
+    tcase_add_test(tests, a_fresh_test_names_a_lost_node);
+    tcase_add_test(tests, a_dead_links_network_is_left_out_though_it_passes_the_survey);
+    tcase_add_test(tests, without_a_survey_the_netmask_comes_from_the_error);
     tcase_add_test(tests, drops_only_the_rail_that_tests_broken_and_remembers_it);
     tcase_add_test(tests, tries_each_rail_alone_when_both_test_healthy);
     tcase_add_test(tests, drops_the_rail_that_the_error_names);

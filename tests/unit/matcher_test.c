@@ -21,9 +21,9 @@ static struct matcher *create(void)
     return create_with("");
 }
 
-static bool feed(struct matcher *matcher, const char *text)
+static void feed(struct matcher *matcher, const char *text)
 {
-    return matcher_feed(matcher, 0, text, strlen(text));
+    matcher_feed(matcher, 0, text, strlen(text));
 }
 
 static void feed_many(struct matcher *matcher, char byte, size_t count)
@@ -124,33 +124,6 @@ START_TEST(wrapped_lines_are_joined)
 }
 END_TEST
 
-START_TEST(a_flood_of_fatal_lines_is_no_progress)
-{
-    struct matcher *matcher = create();
-    ck_assert(feed(matcher, "step 1\n"));
-    ck_assert(!matcher_saw_fatal(matcher));
-    ck_assert(!feed(matcher, reset));
-    ck_assert(matcher_saw_fatal(matcher));
-    ck_assert(!feed(matcher, text_format(arena, "%s\n%.20s", reset, reset)));
-    ck_assert(!feed(matcher, text_slice(arena, reset + 20, 10)));
-    ck_assert(!feed(matcher, reset + 30));
-    ck_assert(feed(matcher, text_format(arena, "%sstep 2\n%s", reset, reset)));
-    ck_assert(feed(matcher, text_format(arena, "%sstep 3\n", reset)));
-    ck_assert_uint_eq(much_later(matcher).evidence.count, 1);
-}
-END_TEST
-
-START_TEST(dots_after_a_fatal_line_are_progress)
-{
-    struct matcher *matcher = create();
-    ck_assert(feed(matcher, "."));
-    feed(matcher, reset);
-    feed(matcher, ".");
-    feed(matcher, ".");
-    ck_assert(feed(matcher, "."));
-}
-END_TEST
-
 START_TEST(evidence_shows_no_secrets)
 {
     const struct words variables = words_split(arena, "TOKEN=known-s3cret", " ");
@@ -200,8 +173,90 @@ START_TEST(only_text_that_every_match_holds_is_required)
 }
 END_TEST
 
+START_TEST(each_fatal_line_is_counted_and_quoted_once)
+{
+    struct matcher *matcher = create();
+    feed(matcher, "step 1\n*** An error occurred in reading restart.dat\n");
+    ck_assert_uint_eq(matcher_alarms(matcher).fatal, 0);
+    feed(matcher, text_format(arena, "%sstep 2\n%s", reset, reset));
+    ck_assert_uint_eq(matcher_alarms(matcher).fatal, 2);
+    ck_assert_uint_eq(much_later(matcher).evidence.count, 1);
+}
+
+START_TEST(a_traceback_is_quoted_by_its_exception)
+{
+    static const char *const labels[] = {"", "[1,1]<stderr>:", "[1] ", " 1: "};
+    for (size_t i = 0; i < COUNT_OF(labels); i++) {
+        static const char *const lines[] = {
+            "Traceback (most recent call last):",
+            "  File \"job.py\", line 4, in <module>",
+            "    Solver: int = 1",
+            "step: 5",
+            "json.decoder.JSONDecodeError: Expecting value",
+            "Done: 1"};
+        struct matcher *matcher = create();
+        for (size_t line = 0; line < COUNT_OF(lines); line++)
+            feed(matcher, text_format(arena, "%s%s\n", labels[i], lines[line]));
+        ck_assert_uint_eq(matcher_alarms(matcher).exceptions, 1);
+        ck_assert_str_eq(much_later(matcher).evidence.items[0],
+                         "json.decoder.JSONDecodeError: Expecting value");
+    }
+}
+
+START_TEST(long_evidence_is_cut_between_words)
+{
+    struct matcher *matcher = create();
+    for (int i = 0; i < 200; i++)
+        feed(matcher, i == 100 ? "Host key verification failed. " : "whole-word ");
+    const char *line = matcher_diagnose(arena, matcher).evidence.items[0];
+    ck_assert(text_starts_with(line, "...whole-word ") &&
+              text_ends_with(line, " whole-word..."));
+    ck_assert(text_ends_with(text_brief(arena, line, 50), " whole-word ..."));
+}
+
+static struct diagnosis diagnosis_of(const char *log)
+{
+    struct matcher *matcher = create_with(
+        "[own]\ncause = interface\nmatch = solver: wrong route\nadvice = a");
+    feed(matcher, log);
+    return matcher_diagnose(arena, matcher);
+}
+
+START_TEST(words_are_the_mpis_only_with_its_mark_or_its_fatal_error)
+{
+    static const char own[] = "db: connect() to 10.0.0.9 failed: No route to host\n";
+    ck_assert(diagnosis_of(own).retry && !diagnosis_of(own).from_mpi);
+    ck_assert(diagnosis_of(reset).from_mpi && !diagnosis_of(reset).aborted);
+    ck_assert(
+        diagnosis_of(text_format(arena, "%sFatal error in PMPI_Send\n", own)).from_mpi);
+    const struct diagnosis early =
+        diagnosis_of(text_format(arena, "%sBAD TERMINATION OF ONE OF YOUR\n", own));
+    ck_assert(early.aborted && !early.from_mpi);
+    ck_assert(
+        !diagnosis_of(
+             "ibv reg: could not register memory\nMPI_ABORT was invoked on rank 0\n")
+             .from_mpi);
+    ck_assert(diagnosis_of("solver: wrong route\n").from_mpi);
+}
+
+START_TEST(advice_names_the_node)
+{
+    ck_assert_contains(
+        diagnosis_of("ORTE has lost communication with a remote daemon.\n\n  Remote "
+                     "daemon: [[1,0],1] on node c7\n")
+            .advice,
+        "check c7.");
+    ck_assert_contains(diagnosis_of("A critical communication path was lost\n").advice,
+                       "check the job's nodes.");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, each_fatal_line_is_counted_and_quoted_once);
+    tcase_add_test(tests, a_traceback_is_quoted_by_its_exception);
+    tcase_add_test(tests, long_evidence_is_cut_between_words);
+    tcase_add_test(tests, words_are_the_mpis_only_with_its_mark_or_its_fatal_error);
+    tcase_add_test(tests, advice_names_the_node);
     tcase_add_loop_test(tests, pieces_of_any_size_and_colour_codes_make_no_difference,
                         1, 9);
     tcase_add_loop_test(tests, the_shortest_literal_is_found_at_every_offset, 0, 16);
@@ -211,8 +266,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_message_is_found_within_an_endless_or_binary_line, 0,
                         5);
     tcase_add_loop_test(tests, wrapped_lines_are_joined, 0, COUNT_OF(wrapped));
-    tcase_add_test(tests, a_flood_of_fatal_lines_is_no_progress);
-    tcase_add_test(tests, dots_after_a_fatal_line_are_progress);
     tcase_add_test(tests, evidence_shows_no_secrets);
     tcase_add_loop_test(tests, only_text_that_every_match_holds_is_required, 0,
                         COUNT_OF(required));

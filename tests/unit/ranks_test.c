@@ -3,11 +3,14 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "agent/posix/members.h"
+#include "agent/posix/memory.h"
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/process.h"
@@ -17,6 +20,8 @@
 #include "unit.h"
 
 enum { PATIENCE = 20, UNUSED_USER = 54321 };
+
+static struct written_files files; /* that inspections have found */
 
 static void end(void *process)
 {
@@ -56,7 +61,8 @@ static struct attempt_mark mark_of(const char *id)
 static struct ranks inspect(const char *id)
 {
     struct ranks ranks = {0};
-    ck_assert_int_eq(ranks_inspect(arena, mark_of(id), PATIENCE, &ranks, NULL), 0);
+    ck_assert_int_eq(ranks_inspect(arena, mark_of(id), PATIENCE, &ranks, &files, NULL),
+                     0);
     return ranks;
 }
 
@@ -179,10 +185,10 @@ START_TEST(a_young_process_that_hides_its_environment_may_be_a_rank)
     struct ranks ranks = {0};
     struct error error;
     start_untraceable("sshd");
-    ck_assert_int_eq(ranks_inspect(arena, mark, PATIENCE, &ranks, &error), 0);
+    ck_assert_int_eq(ranks_inspect(arena, mark, PATIENCE, &ranks, &files, &error), 0);
 
     struct process hidden = start_untraceable("solver");
-    ck_assert_int_eq(ranks_inspect(arena, mark, PATIENCE, &ranks, &error), -1);
+    ck_assert_int_eq(ranks_inspect(arena, mark, PATIENCE, &ranks, &files, &error), -1);
     ck_assert_contains(error.text, "(solver) may not be traced");
     ck_assert_int_eq(ranks_sweep(mark, 0, &error), -1);
     ck_assert_contains(error.text, "(solver) may not be traced");
@@ -198,7 +204,7 @@ START_TEST(a_kernel_thread_is_no_hidden_rank)
 {
     const struct attempt_mark since_boot = {system_random_id(arena), 0};
     struct members members = {0};
-    ck_assert_int_eq(members_find(arena, since_boot, &members, NULL), 0);
+    ck_assert_int_eq(members_find(arena, since_boot, NULL, &members, NULL), 0);
     const long id =
         members.doubt ? strtol(strchr(members.doubt, ' '), NULL, 10) : getpid();
     const char *command =
@@ -219,16 +225,98 @@ START_TEST(a_hidden_process_is_a_rank_only_if_its_parent_is_the_attempts)
           "until [ $(</proc/$!/comm) = solver ]; do :; done; rm -rf $d; wait");
     struct ranks ranks = {0};
     struct error error;
-    ck_assert_int_eq(ranks_inspect(arena, mark, PATIENCE, &ranks, &error), 0);
+    ck_assert_int_eq(ranks_inspect(arena, mark, PATIENCE, &ranks, &files, &error), 0);
     ck_assert_int_eq(ranks_inspect(arena, (struct attempt_mark){other, mark.since},
-                                   PATIENCE, &ranks, &error),
+                                   PATIENCE, &ranks, &files, &error),
                      -1);
     ck_assert_contains(error.text, "(solver) may not be traced");
 }
 END_TEST
 
+START_TEST(a_rank_that_rewrites_its_title_is_found_and_ended)
+{
+    const char *id = system_random_id(arena);
+    const char *script =
+        "exec perl -e '$0 = \"x\"; $| = 1; print $b while sysread STDIN, $b, 1'";
+    struct process *ours = start(id, "PMI_RANK=4", script);
+    const struct process *other = start(system_random_id(arena), "PMI_RANK=5", script);
+    ck_assert_lacks(
+        file_value(arena, text_format(arena, "/proc/%ld/environ", ours->id)), "=");
+    struct ranks ranks = {0};
+    struct error error;
+    const struct attempt_mark mark = {id, clock_steady() - 60};
+    if (ranks_inspect(arena, mark, PATIENCE, &ranks, &files, &error) < 0 &&
+        geteuid() != 0) {
+        ck_assert_contains(error.text, "has overwritten its environment"); /* Yama */
+        return;
+    }
+    ck_assert_uint_eq(ranks.count, 1);
+    ck_assert_int_eq(ranks.items[0].rank, 4);
+    (void)ranks_sweep(mark_of(id), PATIENCE, NULL);
+    ck_assert(process_wait(ours, PATIENCE) && echoes(other));
+}
+
+START_TEST(a_ranks_child_without_an_environment_is_ended_too)
+{
+    const char *id = system_random_id(arena);
+    struct process *process = start(id, NULL, "trap '' TERM; env -i /bin/cat; true");
+    char byte;
+    ck_assert_int_eq(ranks_sweep(mark_of(id), 0, NULL), 0);
+    ck_assert_int_eq(stream_read(process->output, &byte, 1, PATIENCE), 0);
+}
+
+START_TEST(only_files_that_are_open_for_writing_are_told)
+{
+    const char *id = system_random_id(arena);
+    const char *input = scratch_file("input", "1");
+    start(id, "PMI_RANK=0",
+          text_format(arena, "exec 3<%s 4>>%s.out 5>%s.gone; rm %s.gone; exec cat",
+                      input, input, input, input));
+    inspect(id);
+    size_t here = 0;
+    VEC_EACH (const struct written_file, file, &files)
+        if (text_has(file->path, input) && ++here)
+            ck_assert(text_ends_with(file->path, "/input.out") && file->held);
+    ck_assert_uint_eq(here, 1);
+}
+
+START_TEST(a_busy_rank_is_told_from_one_that_sleeps)
+{
+    const char *id = system_random_id(arena);
+    start(id, "PMI_RANK=0", "echo; while :; do :; done");
+    start(id, "PMI_RANK=1", "exec cat");
+    const struct ranks ranks = inspect(id);
+    if (geteuid() != 0 && ranks.items[0].trouble)
+        return; /* Yama */
+    ck_assert_int_eq(ranks.items[0].activity, ACTIVITY_COMPUTING);
+    ck_assert_int_eq(ranks.items[1].activity, ACTIVITY_ASLEEP);
+}
+
+START_TEST(the_digest_follows_shared_memory_and_touches_no_new_page)
+{
+    enum { BYTES = 1 << 20 };
+    const int fd = memfd_create("segment", 0);
+    ck_assert_int_eq(ftruncate(fd, BYTES), 0);
+    volatile char *segment =
+        mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    uint64_t digests[3];
+    struct stat status;
+    segment[0] = 1;
+    const bool read = memory_shared_digest(getpid(), &digests[0]) &&
+                      memory_shared_digest(getpid(), &digests[1]);
+    segment[9] = 1;
+    ck_assert(memory_shared_digest(getpid(), &digests[2]) && read);
+    ck_assert(digests[0] == digests[1] && digests[1] != digests[2]);
+    ck_assert(fstat(fd, &status) == 0 && status.st_blocks * 512 < BYTES / 4);
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_rank_that_rewrites_its_title_is_found_and_ended);
+    tcase_add_test(tests, a_ranks_child_without_an_environment_is_ended_too);
+    tcase_add_test(tests, only_files_that_are_open_for_writing_are_told);
+    tcase_add_test(tests, a_busy_rank_is_told_from_one_that_sleeps);
+    tcase_add_test(tests, the_digest_follows_shared_memory_and_touches_no_new_page);
     tcase_add_test(tests, a_kernel_thread_is_no_hidden_rank);
     tcase_add_test(tests, a_young_process_that_hides_its_environment_may_be_a_rank);
     tcase_add_test(tests,

@@ -104,7 +104,7 @@ static const char *outcome(const struct rules *rules, const char *log)
 {
     const struct diagnosis found = diagnose(rules, log);
     return text_format(arena, "%s %d %d", found.rule ? found.rule : "none", found.retry,
-                       matcher_feed(matcher_create(arena, rules), 0, log, strlen(log)));
+                       found.aborted);
 }
 
 START_TEST(each_helper_rule_changes_its_sample)
@@ -197,7 +197,7 @@ START_TEST(only_vague_evidence_yields_and_only_lasting_errors_are_fatal)
     struct matcher *matcher = matcher_create(arena, load(""));
     matcher_feed(matcher, 1, manners[_i].log, strlen(manners[_i].log));
     ck_assert_int_eq(matcher_diagnose(arena, matcher).yields, manners[_i].yields);
-    ck_assert_int_eq(matcher_saw_fatal(matcher), manners[_i].fatal);
+    ck_assert_int_eq(matcher_alarms(matcher).fatal > 0, manners[_i].fatal);
 }
 END_TEST
 

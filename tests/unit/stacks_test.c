@@ -1,5 +1,5 @@
 /* Merging the ranks' stacks. */
-#include "run/stacks.h"
+#include "judge/stacks.h"
 
 #include "unit.h"
 
@@ -12,6 +12,14 @@ static struct ranks ranks_of(const char *stacks)
         VEC_PUSH(arena, &ranks,
                  (struct rank){.rank = (int)ranks.count,
                                .frames = words_split(arena, stack, " ")});
+    VEC_EACH (struct rank, rank, &ranks) {
+        const bool in_mpi = rank_place_of(arena, &rank->frames).call != NULL;
+        rank->activity = in_mpi               ? ACTIVITY_IN_MPI
+                         : rank->frames.count ? ACTIVITY_COMPUTING
+                                              : ACTIVITY_UNSEEN;
+        rank->shared = "0";
+        rank->node = "n1";
+    }
     ck_assert_ptr_nonnull(ranks.items);
     return ranks;
 }
@@ -19,7 +27,7 @@ static struct ranks ranks_of(const char *stacks)
 static struct whereabouts merged(const char *stacks)
 {
     const struct ranks ranks = ranks_of(stacks);
-    return stacks_merge(arena, &ranks);
+    return stacks_merge(arena, &ranks, 0, NULL);
 }
 
 START_TEST(names_the_odd_rank_and_its_call)
@@ -29,7 +37,7 @@ START_TEST(names_the_odd_rank_and_its_call)
                "PMPI_Waitall;_start main PMPI_Recv");
     ck_assert_str_eq(found.text,
                      "ranks 0-1 in MPI_Alltoall; rank 2 in MPI_Recv, from main");
-    ck_assert(found.in_collective && !found.computing && !found.finishing &&
+    ck_assert(found.in_collective && !found.computing && !found.finalizing &&
               !found.held);
 }
 
@@ -43,43 +51,70 @@ START_TEST(reads_fortran_names_and_keeps_callers_apart)
 
 START_TEST(a_job_that_only_reads_the_clock_is_computing)
 {
-    ck_assert(merged("main solve;main PMPI_Wtime clock_gettime").computing);
-    ck_assert(!merged("main solve;main PMPI_Recv").computing);
+    ck_assert_int_eq(merged("main solve;main PMPI_Wtime clock_gettime").computing, 2);
+    ck_assert_int_eq(merged("main solve;main PMPI_Recv").computing, 1);
 }
 
 START_TEST(a_job_in_finalize_has_finished)
 {
-    ck_assert(merged("main PMPI_Finalize;main MPI_Finalize PMPI_Barrier").finishing);
-    ck_assert(!merged("main PMPI_Finalize;main MPI_Send").finishing);
+    ck_assert_int_eq(
+        merged("main PMPI_Finalize;main MPI_Finalize PMPI_Barrier").finalizing, 2);
+    ck_assert_pstr_eq(merged("main MPI_Send;main PMPI_Finalize").leavers,
+                      "rank 1 on n1");
 }
 
 START_TEST(says_why_a_rank_was_not_seen)
 {
     struct ranks ranks = ranks_of(" ; ");
     ranks.items[0].trouble = ranks.items[1].trouble = "ptrace is denied";
-    const struct whereabouts found = stacks_merge(arena, &ranks);
+    const struct whereabouts found = stacks_merge(arena, &ranks, 0, NULL);
     ck_assert_str_eq(found.text, "ranks 0-1 not seen (ptrace is denied)");
-    ck_assert(!found.computing);
+    ck_assert_int_eq(found.unseen, 2);
 }
 
 START_TEST(a_traced_rank_holds_the_job)
 {
     struct ranks ranks = ranks_of("main PMPI_Bcast; ");
     ranks.items[1].state = RANK_TRACED;
-    ck_assert(stacks_merge(arena, &ranks).held);
+    ck_assert(stacks_merge(arena, &ranks, 0, NULL).held);
 }
 
 START_TEST(ranks_on_one_node_need_no_network)
 {
     struct ranks ranks = ranks_of("main PMPI_Bcast;main solve");
     ranks.items[0].node = ranks.items[1].node = "n1";
-    ck_assert(stacks_merge(arena, &ranks).on_one_node);
+    ck_assert(stacks_merge(arena, &ranks, 0, NULL).on_one_node);
     ranks.items[1].node = "n2";
-    ck_assert(!stacks_merge(arena, &ranks).on_one_node);
+    ck_assert(!stacks_merge(arena, &ranks, 0, NULL).on_one_node);
+}
+
+START_TEST(a_rank_inside_mpi_may_not_be_waiting_for_its_peers)
+{
+    ck_assert_int_eq(
+        merged("main MPI_File_write_all;main MPI_Comm_accept;main MPI_Recv").elsewhere,
+        2);
+    struct ranks ranks =
+        ranks_of("main MPI_Recv;main MPI_Recv;main MPI_Recv;main MPI_Recv");
+    ranks.items[0].threads_busy = true;
+    ranks.items[1].traffic_hidden = true;
+    ranks.items[2].shared = NULL;
+    const struct whereabouts found = stacks_merge(arena, &ranks, 0, NULL);
+    ck_assert_int_eq(found.elsewhere, 1);
+    ck_assert_int_eq(found.unseen, 2);
+}
+
+START_TEST(ranks_are_missing_by_the_launchers_count_or_else_the_jobs)
+{
+    struct ranks ranks = ranks_of("main MPI_Recv;main MPI_Recv");
+    ck_assert_int_eq(stacks_merge(arena, &ranks, 3, NULL).missing, 1);
+    ranks.items[0].world = 5;
+    ck_assert_int_eq(stacks_merge(arena, &ranks, 3, NULL).missing, 3);
 }
 
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_rank_inside_mpi_may_not_be_waiting_for_its_peers);
+    tcase_add_test(tests, ranks_are_missing_by_the_launchers_count_or_else_the_jobs);
     tcase_add_test(tests, ranks_on_one_node_need_no_network);
     tcase_add_test(tests, names_the_odd_rank_and_its_call);
     tcase_add_test(tests, reads_fortran_names_and_keeps_callers_apart);

@@ -252,7 +252,9 @@ START_TEST(a_sweep_without_confirmation_fails)
 {
     const struct crew crew = local_surveyor("");
     struct error error;
-    ck_assert_int_eq(nodes_sweep(arena, &crew, "id", &error), -1);
+    ck_assert_int_eq(nodes_sweep(arena, &crew, &(struct visit){.attempt_id = "id"},
+                                 &(struct written_files){0}, &error),
+                     -1);
     ck_assert_contains(error.text, "no confirmation from");
 }
 END_TEST

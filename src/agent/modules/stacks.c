@@ -12,6 +12,12 @@
 
 enum { FRAMES_MAX = 128, NAME_BYTES_MAX = 200, JUMP_BYTES_MAX = 9 };
 
+struct stack_reader {
+    Dwfl *dwfl;
+    pid_t id;
+    bool mapped;
+};
+
 struct addresses {
     Dwarf_Addr items[FRAMES_MAX]; /* innermost first */
     size_t count;
@@ -97,18 +103,16 @@ static const char *function_at(struct arena *arena, Dwfl *dwfl, Dwarf_Addr addre
     return text_slice(arena, name, length < NAME_BYTES_MAX ? length : NAME_BYTES_MAX);
 }
 
-static int unwind(struct arena *arena, Dwfl *dwfl, pid_t id, struct words *frames,
-                  struct error *error)
+static int read_stack(struct arena *arena, const struct stack_reader *reader,
+                      struct words *frames, struct error *error)
 {
+    Dwfl *dwfl = reader->dwfl;
+    const pid_t id = reader->id;
     struct addresses addresses = {.count = 0};
     long pending = 0;
-    /* Files are opened before the process is held, and names found after. */
-    const bool mapped = dwfl_linux_proc_report(dwfl, id) == 0 &&
-                        dwfl_report_end(dwfl, NULL, NULL) == 0 &&
-                        dwfl_linux_proc_attach(dwfl, id, true) == 0;
     if (hold(arena, id, &pending, error) < 0)
         return -1;
-    if (mapped)
+    if (reader->mapped)
         (void)dwfl_getthread_frames(dwfl, id, take_frame, &addresses);
     (void)ptrace(PTRACE_DETACH, id, NULL, pending);
     if (!addresses.count)
@@ -123,8 +127,14 @@ static int unwind(struct arena *arena, Dwfl *dwfl, pid_t id, struct words *frame
     return 0;
 }
 
-static int read_stack(struct arena *arena, long id, struct words *frames,
-                      struct error *error)
+static void release(void *dwfl)
+{
+    dwfl_end(dwfl);
+}
+
+/* Files are opened before the process is held, and names found after. */
+static struct stack_reader *open_reader(struct arena *arena, long id,
+                                        struct error *error)
 {
     static const Dwfl_Callbacks callbacks = {
         .find_elf = dwfl_linux_proc_find_elf,
@@ -133,11 +143,18 @@ static int read_stack(struct arena *arena, long id, struct words *frames,
     /* With this set, libdw asks servers on the internet for symbols. */
     (void)unsetenv("DEBUGINFOD_URLS");
     Dwfl *dwfl = dwfl_begin(&callbacks);
-    if (!dwfl)
-        return error_set(error, "libdw: %s", dwfl_errmsg(-1));
-    const int result = unwind(arena, dwfl, (pid_t)id, frames, error);
-    dwfl_end(dwfl);
-    return result;
+    if (!dwfl) {
+        error_set(error, "libdw: %s", dwfl_errmsg(-1));
+        return NULL;
+    }
+    arena_defer(arena, release, dwfl);
+    struct stack_reader *reader = ARENA_NEW(arena, struct stack_reader);
+    *reader =
+        (struct stack_reader){dwfl, (pid_t)id,
+                              dwfl_linux_proc_report(dwfl, (pid_t)id) == 0 &&
+                                  dwfl_report_end(dwfl, NULL, NULL) == 0 &&
+                                  dwfl_linux_proc_attach(dwfl, (pid_t)id, true) == 0};
+    return reader;
 }
 
-const struct stacks_module stacks_module = {.read = read_stack};
+const struct stacks_module stacks_module = {.open = open_reader, .read = read_stack};

@@ -4,10 +4,14 @@
 #include "base/error.h"
 #include "base/words.h"
 
+struct stack_reader;
+
 struct stacks_module {
-    /* The functions that a process's main thread is in, outermost first. A function
+    /* The reader lasts as long as the arena. Returns NULL on failure. */
+    struct stack_reader *(*open)(struct arena *arena, long id, struct error *error);
+    /* The functions that the process's main thread is in, outermost first. A function
      * without a symbol goes by the name of its file. It can block. The process is held
      * for a moment, and runs on even if the caller is killed. */
-    int (*read)(struct arena *arena, long id, struct words *frames,
-                struct error *error);
+    int (*read)(struct arena *arena, const struct stack_reader *reader,
+                struct words *frames, struct error *error);
 };

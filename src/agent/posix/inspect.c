@@ -1,196 +1,214 @@
-/* Finds an attempt's MPI ranks on this node, and where each one is. */
+/* Takes a close look at each of an attempt's ranks on this node. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "agent/module.h"
 #include "agent/modules/stacks.h"
-#include "agent/posix/members.h"
+#include "agent/posix/memory.h"
+#include "agent/posix/traffic.h"
 #include "agent/posix/worker.h"
 #include "agent/ranks.h"
 #include "base/clock.h"
-#include "base/environment.h"
 #include "base/files.h"
 
-enum { MAPS_BYTES_MAX = 16 << 20, ANSWER_BYTES_MAX = 32 << 10 };
-enum answer { ANSWER_FRAMES = '+', ANSWER_TROUBLE = '-' };
-
-/* Slurm's comes last: under mpirun it numbers the launcher's daemons. */
-static const char *const rank_variables[] = {
-    "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMIX_RANK", "MV2_COMM_WORLD_RANK",
-    "MPIRUN_RANK",          "PALS_RANKID", "PMI_ID",    "SLURM_PROCID",
-};
-
-/* These inherit a rank variable from srun or a batch script. */
-static const char *const launcher_parts[] = {
-    "mpirun*",  "mpiexec*", "orterun", "orted", "prte*",      "hydra_*", "pmi_proxy",
-    "mpispawn", "palsd",    "srun",    "ssh",   "slurmstepd", "rsh",
-};
-
-static const char wrappers[] = "sh bash dash ksh zsh csh tcsh time timeout tee gdb "
-                               "strace ltrace perf nsys starter";
-
-/* Of the processes with one rank number, the likeliest is the rank. */
-enum likelihood { IS_WRAPPER, IS_PROGRAM, HAS_MPI_LOADED };
-
-struct candidate {
-    const struct member *member;
-    int rank;
-    size_t variable; /* a place in rank_variables */
-    enum likelihood likelihood;
-};
-
-struct candidates {
-    VEC_FIELDS(struct candidate);
-};
+/* A rank that polls with MPI_Test is outside MPI now and then, so one look may differ.
+ */
+enum { LOOKS = 5, LOOKS_IN_MPI_MIN = 4, WORKERS = 16, TEXT_BYTES = 28 << 10 };
+static const double LOOK_GAP_SECONDS = 0.04;
 
 struct request {
     const struct stacks_module *stacks;
     long id;
 };
 
-static enum likelihood judge(const struct member *member)
-{
-    struct arena *arena = arena_create();
-    const char *maps = "";
-    (void)file_read(arena, text_format(arena, "/proc/%ld/maps", member->id),
-                    MAPS_BYTES_MAX, &maps, NULL, NULL);
-    const bool has_mpi = maps && strstr(maps, "/libmpi");
-    arena_destroy(arena);
-    if (word_among(member->name, wrappers))
-        return IS_WRAPPER;
-    return has_mpi ? HAS_MPI_LOADED : IS_PROGRAM;
-}
+/* What a worker tells of one rank. */
+struct answer {
+    enum rank_activity activity;
+    bool threads_busy;
+    bool shared_read;
+    bool shared_changed;
+    uint64_t shared;
+    char text[TEXT_BYTES]; /* a frame on each line; or why the rank is unseen */
+};
 
-static bool identify(const struct member *member, struct candidate *candidate)
+struct threads {
+    bool main_busy;
+    bool others_busy;
+};
+
+/* A thread that waits for a disk is at work too. */
+static struct threads read_threads(struct arena *arena, long id)
 {
-    for (size_t i = 0; i < COUNT_OF(launcher_parts); i++)
-        if (text_glob(launcher_parts[i], member->name))
-            return false;
-    for (size_t i = 0; i < COUNT_OF(rank_variables); i++) {
-        const char *value = environment_get(&member->environment, rank_variables[i]);
-        long long rank;
-        if (value && text_to_long(value, 0, INT_MAX, &rank)) {
-            *candidate = (struct candidate){member, (int)rank, i, judge(member)};
-            return true;
-        }
+    struct threads threads = {0};
+    const struct words folders =
+        file_glob(arena, text_format(arena, "/proc/%ld/task/*", id));
+    WORDS_EACH (folder, &folders) {
+        struct member thread;
+        if (member_read(arena, folder, &thread) &&
+            (thread.state == 'R' || thread.state == 'D'))
+            *(thread.id == id ? &threads.main_busy : &threads.others_busy) = true;
     }
-    return false;
+    return threads;
 }
 
-/* Among equals the oldest comes first, since a rank's own children are younger. */
-static int compare(const void *left, const void *right)
+/* Being held can interrupt a sleeper's system call, so one that sleeps outside MPI is
+ * looked at only once. */
+static int sample(struct arena *arena, const struct request *request,
+                  struct answer *answer, struct error *error)
 {
-    const struct candidate *a = left;
-    const struct candidate *b = right;
-    if (a->rank != b->rank)
-        return a->rank < b->rank ? -1 : 1;
-    if (a->likelihood != b->likelihood)
-        return a->likelihood > b->likelihood ? -1 : 1;
-    if (a->member->born != b->member->born)
-        return a->member->born < b->member->born ? -1 : 1;
-    return a->member->id < b->member->id ? -1 : 1;
-}
-
-static struct candidates find_ranks(struct arena *arena, const struct members *members)
-{
-    struct candidates all = {0};
-    size_t best_variable = COUNT_OF(rank_variables);
-    VEC_EACH (const struct member, member, members) {
-        struct candidate candidate;
-        if (!identify(member, &candidate))
-            continue;
-        VEC_PUSH(arena, &all, candidate);
-        if (candidate.variable < best_variable)
-            best_variable = candidate.variable;
+    const struct stack_reader *reader =
+        request->stacks->open(arena, request->id, error);
+    struct words inside = {0};
+    struct words outside = {0};
+    int in_mpi = 0;
+    int computing = 0;
+    int threads_busy = 0;
+    for (int look = 0; look < LOOKS && look - in_mpi - computing < 1; look++) {
+        struct words frames = {0};
+        clock_pause(look ? LOOK_GAP_SECONDS : 0);
+        const struct threads threads = read_threads(arena, request->id);
+        if (!reader || request->stacks->read(arena, reader, &frames, error) < 0)
+            return -1;
+        const bool within = rank_place_of(arena, &frames).call != NULL;
+        *(within ? &inside : &outside) = frames;
+        in_mpi += within;
+        computing += !within && threads.main_busy;
+        threads_busy += threads.others_busy;
     }
-    if (all.count)
-        qsort(all.items, all.count, sizeof *all.items, compare);
-
-    struct candidates ranks = {0};
-    VEC_EACH (const struct candidate, candidate, &all)
-        if (candidate->variable == best_variable &&
-            (!ranks.count || VEC_LAST(&ranks)->rank != candidate->rank))
-            VEC_PUSH(arena, &ranks, *candidate);
-    return ranks;
+    answer->threads_busy = 2 * threads_busy > LOOKS;
+    answer->activity = in_mpi >= LOOKS_IN_MPI_MIN ? ACTIVITY_IN_MPI
+                       : computing > 1            ? ACTIVITY_COMPUTING
+                                                  : ACTIVITY_ASLEEP;
+    (void)snprintf(answer->text, sizeof answer->text, "%s",
+                   words_join(arena,
+                              answer->activity == ACTIVITY_IN_MPI ? &inside : &outside,
+                              "\n"));
+    return 0;
 }
 
-static void answer_with_stack(int channel, const void *context)
+static void answer_for_rank(int channel, const void *context)
 {
     const struct request *request = context;
     struct arena *arena = arena_create();
-    struct words frames = {0};
+    struct answer *answer = ARENA_NEW(arena, struct answer);
     struct error error;
-    const bool read = request->stacks->read(arena, request->id, &frames, &error) == 0;
-    const char *answer =
-        text_format(arena, "%c%s", read ? ANSWER_FRAMES : ANSWER_TROUBLE,
-                    read ? words_join(arena, &frames, "\n") : error.text);
-    (void)worker_send(channel, answer, strlen(answer));
+    uint64_t before;
+    answer->shared_read = memory_shared_digest(request->id, &before);
+    if (sample(arena, request, answer, &error) < 0)
+        (void)snprintf(answer->text, sizeof answer->text, "%s", error.text);
+    answer->shared_read &= memory_shared_digest(request->id, &answer->shared);
+    answer->shared_changed = answer->shared_read && answer->shared != before;
+    (void)worker_send(channel, answer, sizeof *answer);
     arena_destroy(arena);
 }
 
-static void read_stack(struct arena *arena, const struct request *request,
-                       double deadline, struct rank *rank)
+static void take_answer(struct arena *arena, struct worker *worker, double deadline,
+                        struct rank *rank)
 {
-    struct worker worker;
-    if (worker_start(&worker, answer_with_stack, request) < 0) {
-        rank->trouble = "no process could be started to read its stack";
+    struct answer answer;
+    const bool came = worker_receive(worker->channel, &answer, sizeof answer,
+                                     deadline) == sizeof answer;
+    worker_end(worker);
+    if (!came) {
+        rank->trouble = "its stack could not be read in time";
         return;
     }
-    char answer[ANSWER_BYTES_MAX];
-    answer[worker_receive(worker.channel, answer, sizeof answer - 1, deadline)] = '\0';
-    worker_end(&worker);
-    if (answer[0] == ANSWER_FRAMES)
-        rank->frames = words_split(arena, answer + 1, "\n");
-    else if (answer[0] == ANSWER_TROUBLE)
-        rank->trouble = text_copy(arena, answer + 1);
+    rank->activity = answer.activity;
+    rank->threads_busy = answer.threads_busy;
+    rank->moving = answer.shared_changed;
+    rank->shared = answer.shared_read
+                       ? text_format(arena, "%llx", (unsigned long long)answer.shared)
+                       : NULL;
+    if (answer.activity == ACTIVITY_UNSEEN)
+        rank->trouble = text_copy(arena, answer.text);
     else
-        rank->trouble = "its stack could not be read in time";
+        rank->frames = words_split(arena, answer.text, "\n");
 }
 
 static bool has_tracer(struct arena *arena, long id)
 {
     static const char label[] = "\nTracerPid:";
-    const char *status = NULL;
-    if (file_read(arena, text_format(arena, "/proc/%ld/status", id), ANSWER_BYTES_MAX,
-                  &status, NULL, NULL) < 0)
-        return false;
-    const char *line = strstr(status, label);
+    const char *status = file_value(arena, text_format(arena, "/proc/%ld/status", id));
+    const char *line = status ? strstr(status, label) : NULL;
     return line && strtol(line + strlen(label), NULL, 10) != 0;
 }
 
-int ranks_inspect(struct arena *arena, struct attempt_mark mark, double timeout,
-                  struct ranks *ranks, struct error *error)
+/* Looks at `count` ranks at once. */
+static void inspect_some(struct arena *arena, const struct rank_process *processes,
+                         size_t count, double deadline, struct rank *ranks)
 {
-    const double deadline = clock_steady() + timeout;
-    struct members members = {0};
-    if (members_find(arena, mark, &members, error) < 0)
-        return -1;
-    const struct candidates found = find_ranks(arena, &members);
-    if (!found.count)
-        return members.doubt ? error_set(error, "%s", members.doubt) : 0;
     struct error missing;
     const struct stacks_module *stacks = module_load("stacks", &missing);
+    struct worker workers[WORKERS];
+    for (size_t i = 0; i < count; i++) {
+        const struct member *member = &processes[i].member;
+        if (has_tracer(arena, member->id)) {
+            ranks[i].state = RANK_TRACED;
+            ranks[i].trouble = "a debugger is attached to it";
+        } else if (member->state == 'T') {
+            ranks[i].state = RANK_STOPPED;
+            ranks[i].trouble = "it is stopped";
+        } else if (!stacks) {
+            ranks[i].trouble = text_copy(arena, missing.text);
+        } else if (worker_start(&workers[i], answer_for_rank,
+                                &(struct request){stacks, member->id}) < 0) {
+            ranks[i].trouble = "no process could be started to read its stack";
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        if (!ranks[i].trouble)
+            take_answer(arena, &workers[i], deadline, &ranks[i]);
+}
 
-    VEC_EACH (const struct candidate, candidate, &found) {
-        const struct member *member = candidate->member;
-        struct rank rank = {.rank = candidate->rank};
+static void note_traffic(struct arena *arena, const struct census *census,
+                         struct rdma_traffic before, struct rank *ranks)
+{
+    const struct tcp_traffic tcp = traffic_tcp(arena, census);
+    const struct rdma_traffic rdma = traffic_rdma(arena, census);
+    for (size_t i = 0; i < census->ranks.count; i++) {
+        const struct rank_process *process = &census->ranks.items[i];
+        ranks[i].traffic_hidden = process->traffic_hidden || !tcp.known ||
+                                  (process->uses_rdma && !rdma.ports);
+        ranks[i].moving |= traffic_rdma_moved(before, rdma);
+        ranks[i].still = tcp.still;
+    }
+}
+
+static const char *doubt_about(struct arena *arena, const struct members *members)
+{
+    VEC_EACH (const struct member, member, &members->unmarked)
+        if (!members->doubt && !member_is_launcher(member) &&
+            memory_has_mpi(member->id))
+            return text_format(arena, "process %ld (%s) uses MPI, and may be a rank",
+                               member->id, member->name);
+    return members->doubt;
+}
+
+int ranks_inspect(struct arena *arena, struct attempt_mark mark, double timeout,
+                  struct ranks *ranks, struct written_files *files, struct error *error)
+{
+    const double deadline = clock_steady() + timeout;
+    struct census census;
+    if (census_take(arena, mark, NULL, &census, error) < 0)
+        return -1;
+    census_tell_files(arena, &census, arena, &(struct index){0}, files);
+    const struct rdma_traffic before = traffic_rdma(arena, &census);
+    *ranks = (struct ranks){0};
+    VEC_EACH (const struct rank_process, process, &census.ranks)
+        VEC_PUSH(arena, ranks,
+                 (struct rank){.rank = process->rank, .world = process->world});
+
+    for (size_t first = 0; first < ranks->count; first += WORKERS) {
+        const size_t left = ranks->count - first;
         const double now = clock_steady();
         /* A rank that cannot be stopped must leave time for the others. */
-        const double share = candidate == VEC_LAST(&found) ? 1 : 0.5;
-        if (member->state == 'T')
-            rank.state = RANK_STOPPED;
-        if (has_tracer(arena, member->id)) {
-            rank.state = RANK_TRACED;
-            rank.trouble = "a debugger is attached to it";
-        } else if (!stacks) {
-            rank.trouble = text_copy(arena, missing.text);
-        } else if (now >= deadline) {
-            rank.trouble = "its stack could not be read in time";
-        } else {
-            read_stack(arena, &(struct request){stacks, member->id},
-                       now + (deadline - now) * share, &rank);
-        }
-        VEC_PUSH(arena, ranks, rank);
+        const double share = left <= WORKERS ? 1 : 0.5;
+        inspect_some(arena, census.ranks.items + first, left < WORKERS ? left : WORKERS,
+                     now + (deadline - now) * share, ranks->items + first);
     }
-    return 0;
+    if (ranks->count)
+        note_traffic(arena, &census, before, ranks->items);
+    const char *doubt = doubt_about(arena, &census.members);
+    return doubt ? error_set(error, "%s", doubt) : 0;
 }

@@ -14,7 +14,7 @@ static int visit(struct attempt_mark mark, int number, struct error *error)
 {
     struct arena *arena = arena_create();
     struct members members = {0};
-    const int found = members_find(arena, mark, &members, error);
+    const int found = members_find(arena, mark, NULL, &members, error);
     if (members.doubt)
         error_set(error, "%s", members.doubt);
     VEC_EACH (const struct member, member, &members) {

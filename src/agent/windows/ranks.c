@@ -135,9 +135,10 @@ static int compare_ranks(const void *left, const void *right)
 }
 
 int ranks_inspect(struct arena *arena, struct attempt_mark mark, double timeout,
-                  struct ranks *ranks, struct error *error)
+                  struct ranks *ranks, struct written_files *files, struct error *error)
 {
     (void)timeout;
+    (void)files;
     struct members members = {0};
     if (find_members(arena, mark.id, &members, error) < 0)
         return -1;
@@ -151,9 +152,21 @@ int ranks_inspect(struct arena *arena, struct attempt_mark mark, double timeout,
         VEC_PUSH(arena, ranks,
                  (struct rank){.rank = (int)number,
                                .state = debugged ? RANK_TRACED : RANK_RUNNING,
+                               .traffic_hidden = true,
+                               .still = STILL_FOR_EVER,
                                .trouble = "stacks are not read on Windows"});
     }
     if (ranks->count)
         qsort(ranks->items, ranks->count, sizeof *ranks->items, compare_ranks);
     return 0;
+}
+
+/* Windows shows neither a process's sockets nor its files to an ordinary user. */
+void ranks_observe(struct attempt_mark mark, struct observer_pace pace,
+                   sight_teller *tell, const void *context)
+{
+    (void)mark;
+    (void)pace;
+    (void)tell;
+    (void)context;
 }

@@ -28,8 +28,9 @@ static bool children_were_ignored;
 static atomic_int target;
 static atomic_bool target_shares_group;
 static atomic_int interruption;
-static atomic_bool disturbed;
+static atomic_int passed;
 static atomic_bool suspended;
+static atomic_bool continued;
 
 static char children_path[64]; /* written only while there is no target */
 
@@ -84,10 +85,12 @@ static void on_signal(int number, siginfo_t *info, void *context)
     const bool job_control = number == SIGTSTP || number == SIGCONT;
     int none = 0;
 
+    if (number == SIGCONT)
+        continued = true;
     if (job_control)
         suspended = number == SIGTSTP;
-    else if (number != SIGURG)
-        disturbed = true;
+    else if (number != SIGURG && !asks_to_end(number))
+        passed = number;
     if (asks_to_end(number) || (!launcher && !job_control && number != SIGURG))
         (void)atomic_compare_exchange_strong(&interruption, &none, number);
 
@@ -112,6 +115,7 @@ static void on_terminal_continue(int number, siginfo_t *info, void *context)
     (void)info;
     (void)context;
     suspended = false;
+    continued = true;
 }
 
 static void unblock(int number)
@@ -210,7 +214,7 @@ void signals_forward_to(const struct process *process)
     }
     /* One that came while the launcher was starting is passed on here. */
     const int early = interruption;
-    disturbed = early != 0;
+    passed = 0;
     target_shares_group = !process->own_group;
     (void)snprintf(children_path, sizeof children_path, "/proc/%ld/task/%ld/children",
                    process->id, process->id);
@@ -224,14 +228,14 @@ int signals_interruption(void)
     return interruption;
 }
 
-bool signals_disturbed(void)
+int signals_take_passed(void)
 {
-    return disturbed;
+    return atomic_exchange(&passed, 0);
 }
 
 bool signals_suspended(void)
 {
-    return suspended;
+    return atomic_exchange(&continued, false) || suspended;
 }
 
 void signals_die_of(int number)

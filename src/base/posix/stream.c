@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 
 enum stream_kind stream_kind(int fd)
 {
@@ -126,6 +127,24 @@ long long stream_position(int fd)
 int stream_seek(int fd, long long position)
 {
     return lseek(fd, position, SEEK_SET) < 0 ? -1 : 0;
+}
+
+const char *stream_path(struct arena *arena, int fd)
+{
+    return stream_length(fd) < 0
+               ? NULL
+               : path_real(arena, text_format(arena, "/proc/self/fd/%d", fd));
+}
+
+long long stream_length(int fd)
+{
+    struct stat status;
+    return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+}
+
+int stream_cut(int fd, long long length)
+{
+    return ftruncate(fd, length) < 0 ? -1 : stream_seek(fd, length);
 }
 
 void stream_close(int *fd)

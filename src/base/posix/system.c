@@ -62,55 +62,6 @@ const char *system_random_id(struct arena *arena)
     return text_format(arena, "%016llx%016llx", random[0], random[1]);
 }
 
-static unsigned long long sum_counters(struct arena *arena, const char *pattern)
-{
-    unsigned long long sum = 0;
-    const struct words paths = file_glob(arena, pattern);
-    WORDS_EACH (path, &paths) {
-        const char *value = file_value(arena, path);
-        sum += value ? strtoull(value, NULL, 10) : 0;
-    }
-    return sum;
-}
-
-/* /proc/net/snmp has a line of names and then a line of values for each protocol, IP
- * first. */
-static unsigned long long ip_counter(struct arena *arena, const struct words *snmp,
-                                     const char *name)
-{
-    if (snmp->count < 2)
-        return 0;
-    const struct words names = words_split(arena, snmp->items[0], " ");
-    const struct words values = words_split(arena, snmp->items[1], " ");
-    for (size_t i = 0; i < names.count && i < values.count; i++)
-        if (text_equal(names.items[i], name))
-            return strtoull(values.items[i], NULL, 10);
-    return 0;
-}
-
-/* Only what arrives counts: a rank that resends into a dead link makes no progress. */
-struct traffic system_traffic(void)
-{
-    struct arena *arena = arena_create();
-    const struct words snmp =
-        words_split(arena, file_value(arena, "/proc/net/snmp"), "\n");
-    struct traffic traffic = {.packets = ip_counter(arena, &snmp, "InReceives"),
-                              .delivered = ip_counter(arena, &snmp, "InDelivers")};
-    const struct words lines =
-        words_split(arena, file_value(arena, "/proc/net/dev"), "\n");
-    WORDS_EACH (line, &lines) {
-        const char *counters = strrchr(line, ':');
-        if (counters && !text_starts_with(line + strspn(line, " "), "lo:"))
-            traffic.link_bytes += strtoull(counters + 1, NULL, 10);
-    }
-    /* This counter is in units of four bytes. Soft-RoCE shows in /proc/net/dev. */
-    traffic.rdma_bytes =
-        4 *
-        sum_counters(arena, "/sys/class/infiniband/*/ports/*/counters/port_rcv_data");
-    arena_destroy(arena);
-    return traffic;
-}
-
 void system_log(const char *line)
 {
     openlog("mpiwarden", LOG_PID, LOG_USER);

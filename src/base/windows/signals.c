@@ -49,9 +49,9 @@ int signals_interruption(void)
     return interruption;
 }
 
-bool signals_disturbed(void)
+int signals_take_passed(void)
 {
-    return interruption != 0;
+    return 0;
 }
 
 bool signals_suspended(void)

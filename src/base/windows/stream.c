@@ -149,6 +149,30 @@ int stream_seek(int fd, long long position)
     return is_null(fd) || _lseeki64(fd, position, SEEK_SET) >= 0 ? 0 : -1;
 }
 
+const char *stream_path(struct arena *arena, int fd)
+{
+    enum { PATH_UNITS_MAX = 32768 };
+    wchar_t *wide = ARENA_ARRAY(arena, wchar_t, PATH_UNITS_MAX);
+    if (stream_length(fd) < 0 ||
+        !GetFinalPathNameByHandleW(native_handle(fd), wide, PATH_UNITS_MAX, 0))
+        return NULL;
+    /* The name comes in the long form, which no other path of ours has. */
+    const char *path = native_our_path(arena, native_text(arena, wide));
+    const char *shared = text_after(path, "//?/UNC/");
+    const char *local = text_after(path, "//?/");
+    return shared ? text_format(arena, "//%s", shared) : local ? local : path;
+}
+
+long long stream_length(int fd)
+{
+    return GetFileType(native_handle(fd)) == FILE_TYPE_DISK ? _filelengthi64(fd) : -1;
+}
+
+int stream_cut(int fd, long long length)
+{
+    return stream_seek(fd, length) == 0 && SetEndOfFile(native_handle(fd)) ? 0 : -1;
+}
+
 void stream_close(int *fd)
 {
     if (*fd >= 0)

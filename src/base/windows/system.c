@@ -86,22 +86,6 @@ const char *system_random_id(struct arena *arena)
     return text_format(arena, "%016llx%016llx", random[0], random[1]);
 }
 
-/* Network Direct goes round these counters. */
-struct traffic system_traffic(void)
-{
-    MIB_IF_TABLE2 *table;
-    unsigned long long bytes = 0;
-    if (GetIfTable2(&table) != NO_ERROR)
-        return (struct traffic){.link_bytes = 0};
-    for (const MIB_IF_ROW2 *row = table->Table; row < table->Table + table->NumEntries;
-         row++)
-        if (row->Type != IF_TYPE_SOFTWARE_LOOPBACK &&
-            !row->InterfaceAndOperStatusFlags.FilterInterface)
-            bytes += row->InOctets;
-    FreeMibTable(table);
-    return (struct traffic){.link_bytes = bytes};
-}
-
 void system_log(const char *line)
 {
     const HANDLE log = RegisterEventSourceW(NULL, L"mpiwarden");

@@ -1,45 +1,13 @@
-#include "run/stacks.h"
+#include "judge/stacks.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/hostlist.h"
 #include "base/index.h"
+#include "base/text.h"
 
 enum { GROUPS_SHOWN = 8 };
-
-struct place {
-    const char *call; /* the outermost MPI function, or NULL */
-    const char *caller;
-};
-
-/* C's name for an MPI function, given C's, the profiling layer's or Fortran's. */
-static const char *mpi_call(struct arena *arena, const char *frame)
-{
-    const char *lower = text_lower(arena, frame);
-    const char *rest = text_after(lower + (*lower == 'p'), "mpi_");
-    if (!rest || !*rest)
-        return NULL;
-    char *call = text_format(arena, "MPI_%s", rest);
-    for (size_t length = strlen(call); length > 4 && call[length - 1] == '_';)
-        call[--length] = '\0';
-    call[4] = (char)(call[4] >= 'a' && call[4] <= 'z' ? call[4] - 'a' + 'A' : call[4]);
-    return word_among(call, "MPI_Wtime MPI_Wtick") ? NULL : call;
-}
-
-static struct place place_of(struct arena *arena, const struct rank *rank)
-{
-    struct place place = {0};
-    WORDS_EACH (frame, &rank->frames) {
-        if ((place.call = mpi_call(arena, frame)))
-            break;
-        if (*frame && *frame != '_' && *frame != '?')
-            place.caller = frame;
-        else if (text_starts_with(frame, "_Z") || strstr(frame, "_MOD_"))
-            place.caller = frame;
-    }
-    return place;
-}
 
 static bool is_collective(const char *call)
 {
@@ -52,8 +20,16 @@ static bool is_collective(const char *call)
     return false;
 }
 
+/* These wait for a file system or for another program, and not for the job's ranks. */
+static bool waits_for_peers(const char *call)
+{
+    return call && !text_starts_with(call, "MPI_File_") &&
+           !word_among(call, "MPI_Comm_accept MPI_Comm_connect MPI_Comm_join "
+                             "MPI_Comm_spawn MPI_Comm_spawn_multiple");
+}
+
 static const char *describe(struct arena *arena, const struct rank *rank,
-                            struct place place)
+                            struct rank_place place)
 {
     if (rank->state != RANK_RUNNING)
         return rank->state == RANK_TRACED ? "under a debugger" : "stopped";
@@ -119,32 +95,66 @@ static int compare_ranks(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct whereabouts stacks_merge(struct arena *arena, const struct ranks *ranks)
+static void count_rank(const struct rank *rank, const char *call,
+                       struct whereabouts *found)
 {
-    if (!ranks->count)
-        return (struct whereabouts){.text = "no rank is running"};
+    const bool waits = rank->activity == ACTIVITY_IN_MPI && waits_for_peers(call) &&
+                       !rank->threads_busy;
+    found->found++;
+    if (rank->activity == ACTIVITY_COMPUTING)
+        found->computing++;
+    else if (rank->activity == ACTIVITY_UNSEEN ||
+             (waits && (rank->traffic_hidden || !rank->shared)))
+        found->unseen++;
+    else if (!waits)
+        found->elsewhere++;
+    found->finalizing += text_equal(call, "MPI_Finalize");
+    found->held |= rank->state != RANK_RUNNING;
+    found->starting |= text_starts_with(call, "MPI_Init");
+    found->in_collective |= is_collective(call);
+    found->moving |= rank->moving;
+    found->still = rank->still < found->still ? rank->still : found->still;
+}
+
+struct whereabouts stacks_merge(struct arena *arena, const struct ranks *ranks,
+                                int started, const char *doubt)
+{
+    struct whereabouts found = {
+        .doubt = doubt, .on_one_node = true, .still = STILL_FOR_EVER};
     struct rank *sorted = arena_copy(arena, ranks->items, ranks->count, sizeof *sorted);
     qsort(sorted, ranks->count, sizeof *sorted, compare_ranks);
 
-    struct whereabouts found = {
-        .computing = true, .finishing = true, .on_one_node = true};
     struct index places = {0};
     struct group *groups = ARENA_ARRAY(arena, struct group, ranks->count);
+    struct words leavers = {0};
+    struct words leavers_nodes = {0};
+    uint64_t shared = 0;
     for (const struct rank *rank = sorted; rank < sorted + ranks->count; rank++) {
-        const struct place place = place_of(arena, rank);
+        const struct rank_place place = rank_place_of(arena, &rank->frames);
         const char *caller = place.call ? place.caller : NULL;
-        found.held = found.held || rank->state != RANK_RUNNING;
-        found.computing = found.computing && rank->frames.count && !place.call;
-        found.finishing = found.finishing && text_equal(place.call, "MPI_Finalize");
-        found.on_one_node = found.on_one_node && text_equal(rank->node, sorted->node);
-        found.in_collective = found.in_collective || is_collective(place.call);
+        const char *number = text_format(arena, "%d", rank->rank);
+        count_rank(rank, place.call, &found);
+        found.on_one_node &= text_equal(rank->node, sorted->node);
+        started = rank->world ? rank->world : started;
+        shared += rank->shared ? text_hash(rank->shared, strlen(rank->shared)) : 0;
+        if (text_equal(place.call, "MPI_Finalize") && rank->node) {
+            words_add(arena, &leavers, number);
+            words_add(arena, &leavers_nodes, rank->node);
+        }
 
         const char *key = text_format(arena, "%s\n%s", describe(arena, rank, place),
                                       caller ? caller : "");
         struct group *group = &groups[index_add(arena, &places, key)];
         group->caller = caller;
-        words_add(arena, &group->numbers, text_format(arena, "%d", rank->rank));
+        words_add(arena, &group->numbers, number);
     }
-    found.text = merge(arena, &places, groups);
+    found.missing = started > found.found ? started - found.found : 0;
+    found.shared = text_format(arena, "%llx", (unsigned long long)shared);
+    if (leavers.count)
+        found.leavers = text_format(arena, "%s on %s", rank_list(arena, &leavers),
+                                    hostlist_brief(arena, &leavers_nodes));
+    found.text = ranks->count ? merge(arena, &places, groups)
+                 : doubt ? text_format(arena, "its ranks cannot be seen: %s", doubt)
+                         : "no rank is running";
     return found;
 }

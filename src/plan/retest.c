@@ -1,11 +1,7 @@
 /* Holds a failed attempt against a fresh survey. */
 #include "base/hostlist.h"
-#include "base/units.h"
 #include "plan/fallback.h"
 #include "plan/networks.h"
-
-/* With more free than this, a bus error is not for want of shared memory. */
-static const long long SHM_AMPLE = 256LL << 20;
 
 static const struct network *broken_carrier(struct arena *arena,
                                             const struct plan *used,
@@ -46,15 +42,6 @@ static const char *lost_nodes(struct arena *arena, const struct plan *fresh)
                       : NULL;
 }
 
-const char *plan_breakage(struct arena *arena, const struct plan *used,
-                          const struct plan *fresh)
-{
-    const char *trouble = lost_nodes(arena, fresh);
-    if (!trouble)
-        broken_carrier(arena, used, fresh, &trouble);
-    return trouble;
-}
-
 static enum cause cause_of(const struct network *broken, const struct survey *survey)
 {
     if (broken && broken->transport == TRANSPORT_RDMA)
@@ -76,51 +63,21 @@ static const struct node *fullest_shm(const struct survey *survey)
     return fullest;
 }
 
-/* A bus error has other causes, such as a truncated file that was mapped. */
-static void weigh_bus_error(struct arena *arena, struct diagnosis *verdict,
-                            const struct survey *survey)
+struct retest plan_retest(struct arena *arena, const struct plan *used,
+                          const struct plan *fresh)
 {
-    const struct node *node = fullest_shm(survey);
-    if (node && node->shm_free < SHM_AMPLE) {
-        words_add(arena, &verdict->evidence,
-                  text_format(arena, "/dev/shm on %s has %s free", node->name,
-                              size_text(arena, node->shm_free)));
-        verdict->retry = true;
-        return;
-    }
-    *verdict = (struct diagnosis){
-        .cause = CAUSE_APP,
-        .rule = verdict->rule,
-        .evidence = verdict->evidence,
-        .advice = "/dev/shm is not short of space, so look for a mapped file that was "
-                  "truncated or rebuilt while the job ran."};
-}
-
-struct diagnosis plan_verdict(struct arena *arena, const struct diagnosis *output,
-                              const struct plan *used, const struct plan *fresh)
-{
-    struct diagnosis verdict = *output;
-    if (output->finished)
-        return verdict;
-    verdict.evidence.capacity = 0;
-    const char *lost = lost_nodes(arena, fresh);
-    const char *trouble = lost;
+    const struct node *fullest = fullest_shm(fresh->survey);
+    struct retest result = {.complete = !fresh->survey->trouble,
+                            .lost = lost_nodes(arena, fresh),
+                            .shm_node = fullest ? fullest->name : NULL,
+                            .shm_free = fullest ? fullest->shm_free : BYTES_UNKNOWN};
     const struct network *broken =
-        lost ? NULL : broken_carrier(arena, used, fresh, &trouble);
-    const bool inconclusive =
-        output->yields || output->cause <= CAUSE_UNKNOWN || output->cause == CAUSE_HANG;
-
-    if (trouble && (inconclusive || output->retry)) {
-        if (inconclusive)
-            verdict =
-                (struct diagnosis){.cause = cause_of(broken, fresh->survey),
-                                   .advice = "Ask your administrator to check it."};
-        verdict.retry = !lost;
-        verdict.evidence = (struct words){0};
-        words_add(arena, &verdict.evidence, trouble);
-        words_append(arena, &verdict.evidence, &output->evidence);
-    } else if (output->cause == CAUSE_SHM && output->yields) {
-        weigh_bus_error(arena, &verdict, fresh->survey);
-    }
-    return verdict;
+        result.lost ? NULL : broken_carrier(arena, used, fresh, &result.breakage);
+    result.cause = result.lost || broken ? cause_of(broken, fresh->survey) : CAUSE_NONE;
+    VEC_EACH (const struct network *const, network, &fresh->all)
+        if ((*network)->health == CHECK_BROKEN)
+            words_add(arena, &result.broken, (*network)->key);
+    if (broken)
+        words_add_once(arena, &result.broken, broken->key);
+    return result;
 }

@@ -1,0 +1,235 @@
+/* The observer: stays with an attempt's ranks on this node, and tells what changes.
+ *
+ * A pulse reads the ranks' sockets and counters. A census finds the ranks and what they
+ * have open, costs more, and is taken less often. Both are frequent at first, when jobs
+ * open their files and many fail, and both slow down on a node where they are costly.
+ */
+#include <errno.h>
+#include <poll.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "agent/lifetime.h"
+#include "agent/posix/memory.h"
+#include "agent/posix/traffic.h"
+#include "base/clock.h"
+#include "base/stream.h"
+#include "base/system.h"
+
+static const double PAUSE_SECONDS_MIN = 0.1;
+static const double PULSE_SECONDS_MAX = 2;
+static const double CENSUS_SECONDS_MAX = 10;
+static const double SHARE_OF_A_CORE = 0.003; /* for pulses, and again for censuses */
+static const double EARLY_SHARE_OF_A_CORE = 0.03;
+static const double EARLY_SECONDS = 5;
+/* One that a dead file server holds up for this long is ended. */
+static const double ROUND_SECONDS_MAX = 600;
+
+struct observer {
+    struct arena *arena;
+    struct attempt_mark mark;
+    struct observer_pace pace;
+    double began;
+
+    struct arena *census_arena;
+    struct census census;
+    double census_taken;
+    double census_cost;
+    unsigned long long socket_mark; /* at that time */
+    struct index files_told;
+    int departed;
+    bool mpi;
+
+    struct rdma_traffic rdma;
+    double moved; /* as clock_steady; negative before the first time */
+};
+
+static double clamp(double value, double least, double most)
+{
+    value = value < most ? value : most;
+    return value > least ? value : least;
+}
+
+static double processor_seconds(void)
+{
+    struct timespec used = {0};
+    (void)clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+/* The pause after work that took `cost` seconds, and is wanted at least every `most`.
+ */
+static double pause_after(const struct observer *observer, double cost, double most)
+{
+    const double age = clock_steady() - observer->began;
+    const double share = age < EARLY_SECONDS ? EARLY_SHARE_OF_A_CORE : SHARE_OF_A_CORE;
+    const double wanted = clamp(age / 6, PAUSE_SECONDS_MIN, most);
+    return cost / share > wanted ? cost / share : wanted;
+}
+
+/* A number whose process was only replaced, as a wrapper by its program, is still
+ * there. */
+static void note_departures(struct observer *observer, const struct census *next)
+{
+    size_t at = 0;
+    bool returned = false;
+    VEC_EACH (const struct rank_process, rank, &observer->census.ranks) {
+        while (at < next->ranks.count && next->ranks.items[at].rank < rank->rank)
+            at++;
+        if (observer->departed < 0 &&
+            (at == next->ranks.count || next->ranks.items[at].rank != rank->rank))
+            observer->departed = rank->rank;
+    }
+    VEC_EACH (const struct rank_process, rank, &next->ranks)
+        returned = returned || rank->rank == observer->departed;
+    observer->departed = returned ? -1 : observer->departed;
+}
+
+static void take_census(struct observer *observer)
+{
+    const double start = processor_seconds();
+    struct arena *arena = arena_create();
+    struct census next;
+    (void)census_take(arena, observer->mark, &observer->census.members.strangers, &next,
+                      NULL);
+    note_departures(observer, &next);
+    observer->mpi = observer->mpi ||
+                    (next.ranks.count && memory_has_mpi(next.ranks.items[0].member.id));
+    arena_destroy(observer->census_arena);
+    observer->census_arena = arena;
+    observer->census = next;
+    observer->census_taken = clock_steady();
+    observer->census_cost = processor_seconds() - start;
+}
+
+static bool census_is_due(const struct observer *observer, double most)
+{
+    return clock_steady() >=
+           observer->census_taken + pause_after(observer, observer->census_cost, most);
+}
+
+/* A rank that waits inside MPI spins, so one that has used no processor time is asleep.
+ */
+static void read_states(struct arena *arena, struct observer *observer,
+                        struct sight *sight)
+{
+    sight->spinning = sight->ranks > 0;
+    VEC_EACH (struct rank_process, rank, &observer->census.ranks) {
+        struct member now;
+        if (!member_reread(arena, &rank->member, &now))
+            continue;
+        sight->held |= now.state == 'T' || now.state == 't';
+        sight->spinning &= now.state == 'R' || now.ticks - rank->member.ticks > 1;
+        rank->member.ticks = now.ticks;
+    }
+}
+
+static struct sight take_pulse(struct arena *arena, struct observer *observer)
+{
+    struct tcp_traffic tcp = traffic_tcp(arena, &observer->census);
+    if (tcp.mark != observer->socket_mark && census_is_due(observer, 0)) {
+        observer->socket_mark = tcp.mark;
+        take_census(observer);
+        tcp = traffic_tcp(arena, &observer->census);
+    }
+    const struct rdma_traffic rdma = traffic_rdma(arena, &observer->census);
+    const double now = clock_steady();
+    if (traffic_rdma_moved(observer->rdma, rdma))
+        observer->moved = now;
+    else if (tcp.still < STILL_FOR_EVER && now - tcp.still > observer->moved)
+        observer->moved = now - tcp.still;
+    observer->rdma = rdma;
+
+    struct sight sight = {.hostname = system_hostname(arena),
+                          .ranks = (int)observer->census.ranks.count,
+                          .departed = observer->departed,
+                          .mpi = observer->mpi,
+                          .still = observer->moved < 0 ? STILL_FOR_EVER
+                                                       : now - observer->moved,
+                          .links = tcp.links};
+    sight.moving = sight.still < observer->pace.grace / 4;
+    /* A packet that was lost once is no news. */
+    while (sight.links.count &&
+           VEC_LAST(&sight.links)->seconds < observer->pace.grace / 10 &&
+           VEC_LAST(&sight.links)->tries < 3)
+        sight.links.count--;
+    if (!sight.moving)
+        read_states(arena, observer, &sight);
+    census_tell_files(arena, &observer->census, observer->arena, &observer->files_told,
+                      &sight.files);
+    return sight;
+}
+
+/* Differs between two sights when the later is worth sending. */
+static uint64_t gist_of(struct arena *arena, const struct observer *observer,
+                        const struct sight *sight)
+{
+    struct buffer text = {0};
+    buffer_format(arena, &text, "%d %d %d %d %d %d %.0f", sight->mpi, sight->ranks,
+                  sight->departed, sight->held, sight->spinning, sight->moving,
+                  sight->moving ? 0 : observer->moved);
+    VEC_EACH (const struct dead_link, link, &sight->links)
+        buffer_format(arena, &text, " %s %d", link->address, link->tries);
+    return text_hash(text.items, text.count);
+}
+
+/* Returns early, and true, once every rank that is known has ended. */
+static bool await_ranks(const struct census *census, double seconds)
+{
+    const double deadline = clock_steady() + seconds;
+    bool ended = census->ranks.count > 0;
+    for (size_t i = 0; ended && i < census->ranks.count; i++) {
+        struct pollfd exit = {
+            (int)syscall(SYS_pidfd_open, census->ranks.items[i].member.id, 0), POLLIN,
+            0};
+        const double left = deadline - clock_steady();
+        ended = exit.fd < 0 ? errno == ESRCH
+                            : poll(&exit, 1, left > 0 ? (int)(left * 1000) : 0) > 0;
+        stream_close(&exit.fd);
+    }
+    if (!ended)
+        clock_pause(deadline - clock_steady());
+    return ended;
+}
+
+void ranks_observe(struct attempt_mark mark, struct observer_pace pace,
+                   sight_teller *tell, const void *context)
+{
+    struct observer observer = {.arena = arena_create(),
+                                .mark = mark,
+                                .pace = pace,
+                                .began = clock_steady(),
+                                .departed = -1,
+                                .moved = -1};
+    const double pulse_most =
+        clamp(pace.grace / 10, PAUSE_SECONDS_MIN, PULSE_SECONDS_MAX);
+    uint64_t told = 0;
+    double told_at = 0;
+    for (bool going = true, ended = true; going;) {
+        struct arena *arena = arena_create();
+        lifetime_limit(ROUND_SECONDS_MAX);
+        if (ended || census_is_due(&observer, CENSUS_SECONDS_MAX))
+            take_census(&observer);
+        const double start = processor_seconds();
+        const double census_taken = observer.census_taken;
+        const struct sight sight = take_pulse(arena, &observer);
+        const uint64_t gist = gist_of(arena, &observer, &sight);
+        if (gist != told || sight.files.count ||
+            clock_steady() - told_at + pulse_most / 2 >= pace.heartbeat) {
+            going = tell(context, &sight);
+            told = gist;
+            told_at = clock_steady();
+        }
+        going = going && (sight.ranks || sight.departed < 0);
+        arena_destroy(arena);
+        const double cost =
+            processor_seconds() - start -
+            (observer.census_taken > census_taken ? observer.census_cost : 0);
+        const double pause = pause_after(&observer, cost, pulse_most);
+        ended = going && await_ranks(&observer.census,
+                                     pause < pace.heartbeat ? pause : pace.heartbeat);
+    }
+    arena_destroy(observer.census_arena);
+    arena_destroy(observer.arena);
+}

@@ -1,0 +1,311 @@
+#include "judge/aftermath.h"
+
+#include "base/units.h"
+#include "judge/bars.h"
+#include "judge/verdict.h"
+#include "judge/watch.h"
+#include "model/exit_code.h"
+
+/* Larger statuses are a shell's or a signal's. */
+enum { OWN_STATUS_MAX = 125, SIGNAL_STATUS = 128, HYDRA_FAILED = 255 };
+enum { QUOTE_BYTES = 500 };
+
+static void finish_with(struct judge *judge, int code, int signal, const char *reason)
+{
+    struct action *finish = judge_order(judge, ACTION_FINISH, "%s", reason);
+    finish->code = code;
+    finish->signal = signal;
+    judge->awaiting = AWAIT_NO_MORE;
+}
+
+static void finish(struct judge *judge, const char *reason)
+{
+    const struct end *end = &judge->trial.end;
+    if (end->by_us)
+        finish_with(judge, EXIT_STALLED, 0, reason);
+    else
+        finish_with(judge, end->code, end->signal, reason);
+}
+
+void aftermath_give_up(struct judge *judge, int signal)
+{
+    finish_with(judge, SIGNAL_STATUS + signal, signal, "a signal has asked us to end");
+}
+
+void aftermath_begin(struct judge *judge, const struct event *event)
+{
+    judge->terms = event->terms;
+    if (event->terms.refusal) {
+        judge_order(judge, ACTION_SAY, "refusing to launch: %s", event->terms.refusal);
+        finish_with(judge, EXIT_REFUSED, 0, "no setting would let the job run");
+        return;
+    }
+    judge_order(judge, ACTION_LAUNCH, "the first attempt");
+    judge->awaiting = AWAIT_START;
+}
+
+void aftermath_take_start(struct judge *judge, const struct event *event)
+{
+    const int number = judge->trial.number + 1;
+    if (event->start.trouble) {
+        if (number > 1)
+            judge_order(judge, ACTION_SAY, "attempt %d could not start: %s", number,
+                        event->start.trouble);
+        finish(judge, "the launcher could not be started");
+        return;
+    }
+    judge->trial = (struct trial){.number = number,
+                                  .started = judge->now,
+                                  .thrifty = event->start.thrifty,
+                                  .progress = progress_create(judge->now)};
+    judge->trial.watch = watch_create(judge);
+    judge->awaiting = AWAIT_NOTHING;
+}
+
+static void sweep(struct judge *judge, enum awaiting next, const char *reason)
+{
+    judge_order(judge, ACTION_SWEEP, "%s", reason);
+    judge->awaiting = next;
+}
+
+static void tell_diagnosis(struct judge *judge)
+{
+    struct arena *arena = judge->scratch;
+    const struct trial *trial = &judge->trial;
+    const struct diagnosis *diagnosis = &trial->ruling.diagnosis;
+    const char *cause = cause_name(diagnosis->cause);
+    const char *evidence =
+        diagnosis->evidence.count
+            ? text_brief(arena, diagnosis->evidence.items[0], QUOTE_BYTES)
+            : "no cause was printed";
+    if (trial->ruling.ending == ENDED_STALLED)
+        judge_order(judge, ACTION_SAY,
+                    "attempt %d was ended for that stall, as watch.on_stall asks",
+                    trial->number);
+    else if (trial->ruling.ending == ENDED_STUCK)
+        judge_order(judge, ACTION_SAY,
+                    "attempt %d stalled for %s and was ended (%s): %s", trial->number,
+                    duration_text(arena, trial->ruling.quiet_seconds), cause, evidence);
+    else
+        judge_order(judge, ACTION_SAY, "attempt %d failed (%s): %s", trial->number,
+                    cause, evidence);
+}
+
+/* `bar` is NULL where no setting would cure the failure. */
+static void decline(struct judge *judge, const char *bar)
+{
+    const struct diagnosis *diagnosis = &judge->trial.ruling.diagnosis;
+    const char *lines = words_join(judge->scratch, &diagnosis->profile_lines, "; ");
+    judge_order(judge, ACTION_SAY, "not retrying%s%s. %s%s%s", bar ? ": " : "",
+                bar ? bar : "", diagnosis->advice ? diagnosis->advice : "",
+                *lines ? " In a profile: " : "", lines);
+    /* A launch that has used up its attempts has shown that fallbacks do not help. */
+    if (judge->trial.prospect.change &&
+        (judge->trial.number == 1 || judge->trial.number < judge->terms.attempts))
+        judge_order(
+            judge, ACTION_REMEMBER,
+            "the job cannot be run again, but the next can start from the cure");
+    finish(judge, bar ? bar : "no setting would cure the failure");
+}
+
+static void weigh(struct judge *judge, enum awaiting next, const char *reason)
+{
+    struct action *action = judge_order(judge, ACTION_WEIGH, "%s", reason);
+    action->diagnosis = &judge->trial.ruling.diagnosis;
+    action->broken = judge->trial.broken;
+    action->files = !bars_are_waived(&judge->terms);
+    judge->awaiting = next;
+}
+
+static void take_success(struct judge *judge)
+{
+    const struct trial *trial = &judge->trial;
+    if (trial->fault_cached)
+        judge_order(judge, ACTION_FORGET,
+                    "the job finished in spite of what a look had found");
+    if (trial->number > 1)
+        judge_order(judge, ACTION_KEEP, "the fallbacks have cured the job");
+    /* Bare, both Hydras fail when they cannot write, and Open MPI does not. */
+    if (trial->end.lost_output && judge->terms.uses_hydra)
+        finish_with(judge, HYDRA_FAILED, 0, "the job's output was lost");
+    else
+        finish(judge, "the job succeeded");
+}
+
+void aftermath_take_end(struct judge *judge, const struct event *event)
+{
+    struct trial *trial = &judge->trial;
+    const struct end *end = &event->end;
+    const int signal = trial->watch.signal;
+    const bool asked = judge->awaiting == AWAIT_END;
+    trial->end = *end;
+    trial->ended = judge->now;
+    trial->end.by_us &= asked;
+    if (trial->watch.spell.plight.kind == PLIGHT_NONE &&
+        trial->ruling.ending == ENDED_ITSELF)
+        trial->worked = judge->now - trial->started - trial->watch.paused;
+    if (trial->end.by_us) {
+        tell_diagnosis(judge);
+        sweep(judge, AWAIT_SWEEP, "a launcher that is ended can leave ranks behind");
+        return;
+    }
+    trial->ruling = (struct ruling){.stacks = trial->ruling.stacks};
+    if (end->code == 0) {
+        take_success(judge);
+    } else if (end->signal && !judge->terms.observing) {
+        sweep(judge, AWAIT_LAST_SWEEP,
+              "a launcher that was killed had no time to end its ranks");
+    } else if (event->interruption || end->signal ||
+               (signal &&
+                (end->code == signal || end->code == SIGNAL_STATUS + signal))) {
+        finish(judge, "a signal from outside ended the job");
+    } else {
+        judge_order(judge, ACTION_READ, "the job ended with status %d", end->code);
+        judge->awaiting = AWAIT_WORDS;
+    }
+}
+
+void aftermath_take_last_sweep(struct judge *judge, const struct event *event)
+{
+    (void)event;
+    finish(judge, "a signal from outside ended the launcher");
+}
+
+/* Hydra passes on a rank's own exit status without a word, and MPICH 4.0 often loses
+ * the message of MPI_Abort. */
+static struct diagnosis wordless(struct judge *judge, const struct retest *test)
+{
+    const struct trial *trial = &judge->trial;
+    const struct diagnosis app = {
+        .cause = CAUSE_APP,
+        .advice = "The program chose that status, through exit or MPI_Abort."};
+    if (!judge->terms.program_is_mpi || trial->end.code > OWN_STATUS_MAX ||
+        trial->watch.printed_at == NEVER ||
+        (judge->terms.spans_nodes && !test->complete))
+        return (struct diagnosis){.cause = CAUSE_UNKNOWN};
+    return verdict_led_by(
+        judge->arena, &app,
+        text_format(judge->arena, "it exited with %d, and %s", trial->end.code,
+                    test->breakage ? test->breakage
+                                   : "nothing that it used is broken"));
+}
+
+/* Intel's Hydra makes 255 of any failing status of a rank that has finished. */
+static bool may_be_ranks_status(const struct judge *judge)
+{
+    const int code = judge->trial.end.code;
+    return (code > 0 && code <= OWN_STATUS_MAX) ||
+           (code == HYDRA_FAILED && judge->terms.uses_hydra);
+}
+
+static void conclude(struct judge *judge, const struct retest *test)
+{
+    struct trial *trial = &judge->trial;
+    struct diagnosis *diagnosis = &trial->ruling.diagnosis;
+    const bool own_status =
+        trial->progress.mpi_seen && !trial->words.aborted && may_be_ranks_status(judge);
+    *diagnosis =
+        verdict_weigh(judge->arena, &judge->terms, &trial->words, test, own_status);
+    if (diagnosis->cause == CAUSE_NONE)
+        *diagnosis = wordless(judge, test);
+    if (judge->terms.observing || diagnosis->cause == CAUSE_UNKNOWN) {
+        finish(judge, judge->terms.observing ? "site.mode is observe"
+                                             : "nothing shows why the job failed");
+        return;
+    }
+    tell_diagnosis(judge);
+    if (!diagnosis->retry)
+        decline(judge, NULL);
+    else if (trial->ended - trial->watch.signal_at <= judge->terms.grace &&
+             verdict_may_be_echo(diagnosis->cause) && !test->breakage)
+        decline(judge, "a signal from outside came just before, and ranks that it ends "
+                       "make their peers say the same");
+    else
+        weigh(judge, AWAIT_FIRST_PROSPECT, "another setting could cure the failure");
+}
+
+void aftermath_take_words(struct judge *judge, const struct event *event)
+{
+    judge->trial.words = event->words;
+    if (!verdict_needs_test(&judge->terms, &event->words)) {
+        conclude(judge, &(struct retest){0});
+        return;
+    }
+    judge_order(judge, ACTION_TEST, "a fresh survey could change the diagnosis");
+    judge->awaiting = AWAIT_TEST;
+}
+
+void aftermath_take_test(struct judge *judge, const struct event *event)
+{
+    conclude(judge, &event->test);
+}
+
+void aftermath_take_prospect(struct judge *judge, const struct event *event)
+{
+    struct trial *trial = &judge->trial;
+    trial->prospect = event->prospect;
+    if (event->prospect.advice) {
+        trial->ruling.diagnosis.profile_lines = (struct words){0};
+        words_add(judge->arena, &trial->ruling.diagnosis.profile_lines,
+                  event->prospect.advice);
+    }
+    const char *bar =
+        bar_to_rerun(judge->scratch, &judge->terms,
+                     &(struct rerun){trial->number, trial->worked, &event->prospect});
+    if (bar) {
+        decline(judge, bar);
+    } else if (judge->awaiting == AWAIT_FIRST_PROSPECT) {
+        sweep(judge, AWAIT_SWEEP, "no two attempts may run at once");
+    } else {
+        judge_order(judge, ACTION_RESTORE,
+                    "the next attempt must find things as this one did");
+        judge->awaiting = AWAIT_RESTORING;
+    }
+}
+
+void aftermath_take_sweep(struct judge *judge, const struct event *event)
+{
+    const struct trial *trial = &judge->trial;
+    if (event->deed.trouble)
+        decline(judge, text_format(judge->scratch,
+                                   "ranks of attempt %d may still be running (%s)",
+                                   trial->number, event->deed.trouble));
+    else if (!trial->ruling.diagnosis.retry)
+        decline(judge, NULL);
+    else
+        weigh(judge, AWAIT_PROSPECT, "its ranks are gone, so what they wrote is final");
+}
+
+static void relaunch(struct judge *judge)
+{
+    const struct prospect *prospect = &judge->trial.prospect;
+    judge_order(judge, ACTION_SAY, "attempt %d of %d: %s%s%s", judge->trial.number + 1,
+                judge->terms.attempts, prospect->change,
+                prospect->advice ? "; to start there next time, set " : "",
+                prospect->advice ? prospect->advice : "");
+    judge_order(judge, ACTION_LAUNCH, "%s", prospect->change);
+    judge->awaiting = AWAIT_START;
+}
+
+void aftermath_take_restoring(struct judge *judge, const struct event *event)
+{
+    if (event->deed.note)
+        judge_order(judge, ACTION_SAY, "%s", event->deed.note);
+    if (event->deed.trouble) {
+        decline(judge, event->deed.trouble);
+    } else if (judge->terms.prepares) {
+        judge_order(judge, ACTION_PREPARE, "retry.prepare is set");
+        judge->awaiting = AWAIT_PREPARING;
+    } else {
+        relaunch(judge);
+    }
+}
+
+void aftermath_take_preparing(struct judge *judge, const struct event *event)
+{
+    if (event->deed.trouble)
+        decline(judge, text_format(judge->scratch, "retry.prepare failed: %s",
+                                   event->deed.trouble));
+    else
+        relaunch(judge);
+}

@@ -1,0 +1,394 @@
+#include "judge/round.h"
+
+#include "base/units.h"
+#include "judge/bars.h"
+#include "judge/verdict.h"
+
+enum { QUOTE_BYTES = 300 };
+
+double round_still_since(const struct trial *trial)
+{
+    return larger(trial->progress.moved, trial->watch.held_at);
+}
+
+double round_quiet_since(const struct trial *trial)
+{
+    return larger(round_still_since(trial), trial->watch.printed_at);
+}
+
+bool round_fatal_stands(const struct judge *judge)
+{
+    return judge->trial.watch.fatal_at >=
+           judge->trial.progress.moved - judge->terms.grace;
+}
+
+bool round_stall_is_due(const struct judge *judge)
+{
+    return judge->terms.stall > 0 && judge->now - round_quiet_since(&judge->trial) >=
+                                         judge->trial.watch.stall_limit;
+}
+
+/* The fault is over, so later launches must not go by what was found of it. */
+static void close_spell(struct judge *judge, const char *reason)
+{
+    struct trial *trial = &judge->trial;
+    const struct spell *spell = &trial->watch.spell;
+    if (spell->plight.kind != PLIGHT_NONE || judge->awaiting != AWAIT_NOTHING)
+        judge_order(judge, ACTION_SPARE, "%s", reason);
+    if (spell->told)
+        judge_order(judge, ACTION_SAY,
+                    "attempt %d is no longer held to be blocked, as %s", trial->number,
+                    reason);
+    if (trial->fault_cached)
+        judge_order(judge, ACTION_FORGET, "%s", reason);
+    trial->fault_cached = false;
+    trial->watch.recovered_at = judge->now;
+    trial->watch.spell = (struct spell){0};
+    trial->ruling.diagnosis = (struct diagnosis){0};
+    judge->awaiting = AWAIT_NOTHING;
+}
+
+bool round_ranks_move(struct judge *judge, const struct outlook *outlook)
+{
+    struct trial *trial = &judge->trial;
+    struct watch *watch = &trial->watch;
+    if (outlook->held)
+        watch->held_at = judge->now;
+    const bool held =
+        watch->held_at >= (watch->spell.open ? watch->spell.opened : judge->now);
+    const bool moves = outlook->moving || (watch->spell.open &&
+                                           trial->progress.moved > watch->spell.opened);
+    if (watch->spell.open && (moves || held))
+        close_spell(judge, moves ? "its ranks move data"
+                                 : "it is stopped, or its output is not being read");
+    return moves || held;
+}
+
+/* Whether the round goes on. News that came during its last step may have ended it. */
+static bool still_wanted(struct judge *judge)
+{
+    const struct outlook outlook =
+        progress_outlook(&judge->trial.progress, judge->now, judge->terms.heartbeat);
+    struct evidence *evidence = &judge->trial.watch.spell.evidence;
+    if (round_ranks_move(judge, &outlook))
+        return false;
+    evidence->link = outlook.link;
+    evidence->fatal = round_fatal_stands(judge);
+    evidence->exception = judge->trial.watch.exception_at != NEVER;
+    evidence->departed = judge->trial.progress.departed;
+    return true;
+}
+
+void round_begin(struct judge *judge, const char *reason)
+{
+    struct spell *spell = &judge->trial.watch.spell;
+    if (!spell->open)
+        *spell =
+            (struct spell){.open = true, .opened = judge->now, .link_passed = NEVER};
+    spell->round_began = judge->now;
+    spell->armed = false;
+    judge_order(judge, ACTION_READ, "%s", reason);
+    judge->awaiting = AWAIT_ROUND_WORDS;
+}
+
+/* Puts off the next look for the same evidence. */
+static void back_off(struct judge *judge)
+{
+    struct watch *watch = &judge->trial.watch;
+    const double still = judge->now - round_still_since(&judge->trial);
+    watch->still_limit = 2 * larger(still, watch->still_limit);
+    watch->rest = smaller(larger(2 * watch->rest, judge->terms.grace / 2),
+                          larger(judge->terms.patience, judge->terms.grace));
+    watch->rest_until = judge->now + watch->rest;
+    watch->looked_at = watch->spell.round_began;
+}
+
+static void spare(struct judge *judge, const char *reason)
+{
+    struct spell *spell = &judge->trial.watch.spell;
+    back_off(judge);
+    if (spell->plight.kind != PLIGHT_NONE) {
+        close_spell(judge, reason);
+        return;
+    }
+    judge_order(judge, ACTION_SPARE, "%s", reason);
+    judge->awaiting = AWAIT_NOTHING;
+}
+
+static void inspect_if_suspected(struct judge *judge)
+{
+    struct spell *spell = &judge->trial.watch.spell;
+    if (!plight_is_suspected(&spell->evidence) && !round_stall_is_due(judge)) {
+        spare(judge, spell->evidence.test.complete
+                         ? "nothing that it uses is found broken"
+                         : "nothing is known against it");
+        return;
+    }
+    spell->inspection_began = judge->now;
+    judge_order(judge, ACTION_INSPECT, "only its ranks can show whether it is stuck");
+    judge->awaiting = AWAIT_ROUND_RANKS;
+}
+
+void round_take_words(struct judge *judge, const struct event *event)
+{
+    struct spell *spell = &judge->trial.watch.spell;
+    const struct link *link = &spell->evidence.link;
+    if (!still_wanted(judge))
+        return;
+    spell->evidence.words = event->words;
+    if (!judge->terms.spans_nodes) {
+        inspect_if_suspected(judge);
+        return;
+    }
+    /* A survey tests neighbours, which the ends of a dead link need not be. */
+    const bool pair = link->node && spell->surveyed;
+    struct action *test =
+        judge_order(judge, ACTION_TEST,
+                    pair ? "the dead link's own path may have recovered"
+                         : "a path that it uses may be broken");
+    test->pair[0] = pair ? link->node : NULL;
+    test->pair[1] = pair ? link->peer : NULL;
+    spell->pair_tested = pair;
+    judge->awaiting = AWAIT_ROUND_TEST;
+}
+
+void round_take_test(struct judge *judge, const struct event *event)
+{
+    struct spell *spell = &judge->trial.watch.spell;
+    const struct retest *test = &event->test;
+    judge->trial.fault_cached |= test->lost || test->broken.count;
+    if (!still_wanted(judge))
+        return;
+    const struct link *link = &spell->evidence.link;
+    const bool passed = spell->pair_tested && link->node && test->complete &&
+                        !words_contain(&test->broken, link->network);
+    if (!passed)
+        spell->link_passed = NEVER;
+    else if (spell->link_passed == NEVER)
+        spell->link_passed = judge->now;
+    spell->surveyed |= test->complete;
+    spell->evidence.test = *test;
+    inspect_if_suspected(judge);
+}
+
+/* The job is in no plight that ends it, or watch.on_stall will not wait for that. */
+static bool report_stall(struct judge *judge)
+{
+    struct trial *trial = &judge->trial;
+    const struct evidence *evidence = &trial->watch.spell.evidence;
+    const enum on_stall asked = judge->terms.on_stall;
+    const double quiet = judge->now - round_quiet_since(trial);
+    const char *fault =
+        evidence->test.lost ? evidence->test.lost : evidence->test.breakage;
+    trial->watch.stall_limit = 2 * quiet;
+    if (evidence->ranks.held)
+        return false;
+    trial->ruling.stacks = evidence->ranks.text;
+    judge_order(judge, ACTION_SAY, "attempt %d has been quiet for %s, and %s: %s",
+                trial->number, duration_text(judge->scratch, quiet),
+                fault ? fault : "nothing is found broken", evidence->ranks.text);
+    if (asked == ON_STALL_REPORT ||
+        (asked == ON_STALL_RETRY &&
+         (!evidence->ranks.in_collective || evidence->ranks.computing)))
+        return false;
+    const struct diagnosis hang = {
+        .cause = CAUSE_HANG,
+        .retry = asked == ON_STALL_RETRY,
+        .advice = "If ranks wait in different MPI calls, look at the few that differ."};
+    trial->ruling =
+        (struct ruling){ENDED_STALLED, quiet, evidence->ranks.text,
+                        verdict_led_by(judge->arena, &hang, evidence->ranks.text)};
+    trial->worked = larger(judge->now - quiet, trial->watch.computing_at) -
+                    trial->started - trial->watch.paused;
+    judge_order(judge, ACTION_END, "watch.on_stall asks for it")->relaunch = hang.retry;
+    judge->awaiting = AWAIT_END;
+    return true;
+}
+
+/* What the user should hear of a job that is spared beside a fault, or NULL. */
+static const char *doubt_about(struct arena *arena, const struct evidence *evidence,
+                               const char *reason)
+{
+    const struct retest *test = &evidence->test;
+    const bool unseen =
+        (evidence->ranks.unseen || evidence->ranks.doubt) && !evidence->ranks.computing;
+    const char *fault = evidence->link.node ? plight_link_text(arena, &evidence->link)
+                        : test->lost        ? test->lost
+                                            : test->breakage;
+    if (!fault && unseen && (evidence->fatal || evidence->exception) &&
+        evidence->words.evidence.count)
+        fault = text_format(
+            arena, "has printed \"%s\"",
+            text_brief(arena, evidence->words.evidence.items[0], QUOTE_BYTES));
+    return fault ? text_format(arena, "%s; it is left running, as %s", fault, reason)
+                 : NULL;
+}
+
+static struct diagnosis diagnose_plight(struct judge *judge)
+{
+    struct arena *arena = judge->arena;
+    const struct spell *spell = &judge->trial.watch.spell;
+    const struct evidence *evidence = &spell->evidence;
+    const struct retest *test = &evidence->test;
+    const char *reason = spell->plight.reason;
+    struct diagnosis verdict =
+        verdict_weigh(arena, &judge->terms, &evidence->words, test, false);
+    if (spell->plight.kind == PLIGHT_DEAD_LINK) {
+        const bool fails = words_contain(&test->broken, evidence->link.network);
+        reason =
+            text_format(arena, "%s%s%s", reason, fails || test->lost ? ", and " : "",
+                        test->lost ? test->lost
+                        : fails    ? "a fresh test of that network fails"
+                                   : "");
+        verdict = (struct diagnosis){
+            .cause = test->breakage ? test->cause : CAUSE_UNREACHABLE,
+            .retry = !test->lost,
+            .advice = "Ask your administrator to check that path."};
+        if (test->breakage)
+            words_add(arena, &verdict.evidence, test->breakage);
+    } else if (verdict.cause == CAUSE_NONE) {
+        verdict = (struct diagnosis){
+            .cause = CAUSE_APP,
+            .advice =
+                "Look at what that rank printed last, and at its node's system log."};
+    }
+    return verdict_led_by(arena, &verdict, reason);
+}
+
+/* A blocked job may yet recover, so it gets as long as a relaunch would cost. */
+static void set_deadline(struct judge *judge)
+{
+    const struct terms *terms = &judge->terms;
+    struct spell *spell = &judge->trial.watch.spell;
+    const double wait = spell->plight.kind == PLIGHT_BEYOND ? terms->grace
+                        : spell->bar                        ? terms->patience
+                                     : larger(terms->grace, judge->trial.worked);
+    spell->deadline = spell->since + smaller(wait, terms->patience);
+    spell->rounds++;
+    spell->armed =
+        spell->rounds > 1 && spell->deadline - judge->now <= terms->grace / 4;
+    /* The last round starts early enough to end at the deadline. */
+    const double lead = smaller(judge->now - spell->round_began, terms->grace / 4);
+    spell->next_round =
+        smaller(spell->deadline - lead,
+                judge->now + 2 * larger(judge->now - spell->since, terms->grace));
+    judge_order(judge, ACTION_SPARE, "%s; it has until %.0f s to recover%s%s",
+                spell->plight.reason, spell->deadline,
+                spell->bar ? ", as no relaunch could follow: " : "",
+                spell->bar ? spell->bar : "");
+    judge->awaiting = AWAIT_NOTHING;
+}
+
+static void enter_plight(struct judge *judge, struct plight plight)
+{
+    struct trial *trial = &judge->trial;
+    struct spell *spell = &trial->watch.spell;
+    const struct evidence *evidence = &spell->evidence;
+    const double began = plight.kind == PLIGHT_DEAD_LINK
+                             ? evidence->link.since
+                             : spell->round_began - judge->terms.grace / 2;
+    if (spell->plight.kind == PLIGHT_NONE)
+        spell->since =
+            larger(began, larger(round_still_since(trial), trial->watch.computing_at));
+    /* Only a dead link's own socket can vouch for the time between two looks. */
+    if (plight.kind != PLIGHT_DEAD_LINK &&
+        !text_equal(spell->shared, evidence->ranks.shared))
+        spell->rounds = 0;
+    spell->plight = plight;
+    spell->doubt = NULL;
+    spell->broken = (struct words){0};
+    if (plight.kind == PLIGHT_DEAD_LINK) {
+        words_append(judge->arena, &spell->broken, &evidence->test.broken);
+        words_add_once(judge->arena, &spell->broken, evidence->link.network);
+    }
+    trial->worked = spell->since - trial->started - trial->watch.paused;
+    trial->ruling.stacks = evidence->ranks.text;
+    trial->ruling.diagnosis = diagnose_plight(judge);
+
+    spell->cure = NULL;
+    spell->bar = NULL;
+    if (evidence->test.lost)
+        spell->bar = text_format(judge->arena,
+                                 "%s, so the end of its ranks could not be confirmed",
+                                 evidence->test.lost);
+    else if (!trial->ruling.diagnosis.retry)
+        spell->bar = "no setting is known to cure that";
+    if (spell->bar || plight.kind == PLIGHT_BEYOND) {
+        set_deadline(judge);
+        return;
+    }
+    struct action *weigh =
+        judge_order(judge, ACTION_WEIGH,
+                    "how long it is given depends on whether a relaunch could follow");
+    weigh->diagnosis = &trial->ruling.diagnosis;
+    weigh->broken = spell->broken;
+    weigh->files = !bars_are_waived(&judge->terms);
+    judge->awaiting = AWAIT_ROUND_PROSPECT;
+}
+
+/* Shared memory shows its traffic only to a close look, or to two of them. */
+static bool look_saw_movement(struct judge *judge, const struct whereabouts *ranks)
+{
+    struct trial *trial = &judge->trial;
+    const struct spell *spell = &trial->watch.spell;
+    const struct whereabouts *before = &spell->evidence.ranks;
+    const bool comparable =
+        spell->shared && !ranks->doubt && ranks->found == before->found;
+    const bool moved =
+        ranks->moving || (comparable && !text_equal(spell->shared, ranks->shared));
+    const bool received = judge->now - ranks->still > spell->opened;
+    const double latest =
+        moved ? judge->now
+              : (received ? judge->now : spell->inspection_began) - ranks->still;
+    trial->progress.moved = larger(trial->progress.moved, latest);
+    return moved || received;
+}
+
+void round_take_ranks(struct judge *judge, const struct event *event)
+{
+    struct watch *watch = &judge->trial.watch;
+    struct spell *spell = &watch->spell;
+    const struct whereabouts *ranks = &event->ranks;
+    if (!still_wanted(judge))
+        return;
+    const bool stalled = round_stall_is_due(judge);
+    if (look_saw_movement(judge, ranks)) {
+        back_off(judge);
+        watch->stall_limit *= stalled ? 2 : 1;
+        close_spell(judge, "its ranks move data");
+        return;
+    }
+    spell->evidence.ranks = *ranks;
+    const struct plight plight = plight_of(judge->arena, &spell->evidence);
+    if (ranks->computing || ranks->held)
+        watch->computing_at = judge->now;
+    if (round_stall_is_due(judge) &&
+        (plight.kind == PLIGHT_NONE || judge->terms.on_stall == ON_STALL_END) &&
+        report_stall(judge))
+        return;
+    if (plight.kind != PLIGHT_NONE) {
+        enter_plight(judge, plight);
+    } else {
+        spell->doubt = doubt_about(judge->arena, &spell->evidence, plight.reason);
+        spare(judge, plight.reason);
+    }
+    spell->shared = spell->open && !ranks->doubt ? ranks->shared : NULL;
+}
+
+void round_take_prospect(struct judge *judge, const struct event *event)
+{
+    struct trial *trial = &judge->trial;
+    struct spell *spell = &trial->watch.spell;
+    const char *doubt = spell->evidence.ranks.doubt;
+    if (!still_wanted(judge))
+        return;
+    spell->bar =
+        bar_to_rerun(judge->arena, &judge->terms,
+                     &(struct rerun){trial->number, trial->worked, &event->prospect});
+    if (!spell->bar && doubt)
+        spell->bar = text_format(
+            judge->arena, "the end of its ranks could not be confirmed (%s)", doubt);
+    spell->cure = event->prospect.change;
+    trial->fault_cached |= spell->cure != NULL;
+    set_deadline(judge);
+}

@@ -1,0 +1,19 @@
+/* The actions that look at an attempt's nodes, each summed up for the judge. */
+#pragma once
+
+#include "loop/atlas.h"
+#include "loop/running.h"
+#include "nodes/visit.h"
+
+/* Surveys all the job's hosts, which replaces `launch->request.survey`; or only `pair`,
+ * unless its names are NULL. Gives up when the launcher ends. */
+struct retest looks_test(struct launch *launch, struct running *running,
+                         const char *const pair[2], struct atlas *atlas);
+
+/* Leaves out the nodes that the latest survey found lost. */
+struct whereabouts looks_inspect(const struct launch *launch, struct running *running);
+
+struct deed looks_sweep(const struct launch *launch, const struct running *running);
+
+/* The job's hosts but for this one, which has its observer already. */
+struct hosts looks_other_hosts(const struct launch *launch);

@@ -1,0 +1,282 @@
+#include "loop/loop.h"
+
+#include "base/clock.h"
+#include "base/say.h"
+#include "base/signals.h"
+#include "base/system.h"
+#include "loop/journal.h"
+#include "loop/looks.h"
+#include "loop/rerun.h"
+#include "nodes/crew.h"
+#include "store/memory.h"
+#include "survey/surveyor.h"
+
+/* All observers together send about this many heartbeats a second at the most. */
+static const double HEARTBEATS_PER_SECOND = 250;
+
+struct loop {
+    struct launch *launch;
+    struct terms terms;
+    double began;  /* as clock_steady */
+    double latest; /* the time of the latest event */
+    double ticked; /* as clock_steady */
+    struct judge *judge;
+    struct journal journal;
+    struct input *input;
+    struct running running;
+    struct atlas atlas;
+    struct next_step next;        /* what the next launch runs */
+    struct fallbacks first_cures; /* that earlier launches had left */
+    bool cures_replaced;
+
+    bool answered;
+    struct event answer; /* to the last action, until the judge has it */
+    bool hurried; /* the judge has just had an answer, and may want to act on it */
+    bool finished;
+    struct exit_status status;
+    const char *trouble; /* why the latest launcher did not start */
+};
+
+static struct terms terms_of(const struct launch *launch, const struct plan *plan)
+{
+    const struct profile *profile = launch->request.profile;
+    const struct job *job = launch->request.job;
+    const double wanted = profile->grace.value > 4 ? profile->grace.value / 2 : 2;
+    const double bearable = (double)job->hosts.count / HEARTBEATS_PER_SECOND;
+    return (struct terms){.grace = profile->grace.value,
+                          .patience = profile->patience.value,
+                          .stall = profile->stall.value,
+                          .on_stall = profile->on_stall.value,
+                          .attempts = profile->attempts.value,
+                          .window = profile->window.value,
+                          .restartable = profile->restartable.value,
+                          .prepares = profile->prepare.value.count > 0,
+                          .observing = launch->observing,
+                          .heartbeat = wanted > bearable ? wanted : bearable,
+                          .spans_nodes = job_spans_nodes(job),
+                          .program_is_mpi = job->program == PROGRAM_MPI,
+                          .uses_hydra = job_uses_hydra(job),
+                          .refusal = launch->observing ? NULL : plan->refusal};
+}
+
+static struct start start_attempt(struct loop *loop)
+{
+    struct launch *launch = loop->launch;
+    struct arena *arena = launch->arena;
+    struct attempt attempt = {.number = (int)launch->attempts.count + 1,
+                              .id = system_random_id(arena),
+                              .plan = loop->next.plan};
+    struct settings added = {0};
+    struct error error;
+    launch->request.fallbacks = loop->next.fallbacks;
+    launch->crew.unpinned = attempt.plan->survey->control_network_broken;
+    if (launch_command(launch, attempt.plan, attempt.id, attempt.number,
+                       &attempt.command, &added, &error) < 0 ||
+        running_start(&loop->running, launch, &attempt, loop->input, &loop->terms,
+                      &error) < 0)
+        return (struct start){.trouble = loop->trouble = text_copy(arena, error.text)};
+    VEC_PUSH(arena, &launch->attempts, attempt);
+    return (struct start){.thrifty = crew_must_save(arena, &launch->crew)};
+}
+
+/* What a launcher prints on being ended would make a clean pipe unfit for a relaunch.
+ */
+static struct end end_attempt(struct loop *loop, bool relaunch)
+{
+    struct running *running = &loop->running;
+    if (relaunch && running->output.is_data && running->output.length < 0 &&
+        output_fate(running->output, running->relay) == OUTPUT_CLEAN &&
+        !process_wait(&running->launcher, 0))
+        relay_divert(running->relay);
+    return running_finish(running, VEC_LAST(&loop->launch->attempts));
+}
+
+static void forget(struct loop *loop)
+{
+    const struct launch *launch = loop->launch;
+    surveyor_forget(launch->arena, &launch->crew);
+    if (loop->cures_replaced)
+        memory_keep_cures(launch->arena, launch->request.job, &loop->first_cures);
+    loop->cures_replaced = false;
+}
+
+static void answer(struct loop *loop, struct event event)
+{
+    loop->answer = event;
+    loop->answered = true;
+}
+
+static void perform(struct loop *loop, const struct action *action)
+{
+    struct launch *launch = loop->launch;
+    struct running *running = &loop->running;
+    struct arena *arena = launch->arena;
+    switch (action->kind) {
+    case ACTION_LAUNCH:
+        answer(loop, (struct event){EVENT_STARTED, .start = start_attempt(loop)});
+        break;
+    case ACTION_OBSERVE:
+        observers_start_on(running->observers, looks_other_hosts(launch));
+        break;
+    case ACTION_READ:
+        logs_read(running->logs, running->listener);
+        answer(loop, (struct event){EVENT_WORDS, .words = listener_diagnose(
+                                                     arena, running->listener)});
+        break;
+    case ACTION_TEST:
+        answer(loop, (struct event){EVENT_TESTED,
+                                    .test = looks_test(launch, running, action->pair,
+                                                       &loop->atlas)});
+        break;
+    case ACTION_INSPECT:
+        answer(loop, (struct event){EVENT_INSPECTED,
+                                    .ranks = looks_inspect(launch, running)});
+        break;
+    case ACTION_WEIGH:
+        answer(loop, (struct event){EVENT_WEIGHED, .prospect = rerun_weigh(
+                                                       launch, running, loop->input,
+                                                       action, &loop->next)});
+        break;
+    case ACTION_END:
+        answer(loop,
+               (struct event){EVENT_ENDED, .end = end_attempt(loop, action->relaunch)});
+        break;
+    case ACTION_SWEEP:
+        answer(loop, (struct event){EVENT_DONE, .deed = looks_sweep(launch, running)});
+        break;
+    case ACTION_RESTORE:
+        answer(loop, (struct event){EVENT_DONE, .deed = rerun_restore(launch, running,
+                                                                      loop->input)});
+        break;
+    case ACTION_PREPARE:
+        answer(loop, (struct event){EVENT_DONE, .deed = rerun_prepare(launch)});
+        break;
+    case ACTION_KEEP:
+        memory_keep_cures(arena, launch->request.job, &launch->request.fallbacks);
+        break;
+    case ACTION_REMEMBER:
+        memory_keep_cures(arena, launch->request.job, &loop->next.fallbacks);
+        loop->cures_replaced = true;
+        break;
+    case ACTION_FORGET:
+        forget(loop);
+        break;
+    case ACTION_SAY:
+        if (running->relay)
+            relay_end_line(running->relay);
+        say("%s", action->reason);
+        break;
+    case ACTION_SPARE:
+        break;
+    case ACTION_FINISH:
+        loop->status = (struct exit_status){action->code, action->signal};
+        loop->finished = true;
+        break;
+    }
+}
+
+/* `time` is as clock_steady. A journal keeps times to the millisecond, and must replay
+ * to the same actions. */
+static void deliver(struct loop *loop, struct event event, double time)
+{
+    struct launch *launch = loop->launch;
+    struct arena *scratch = arena_create();
+    event.time = (double)(long long)((time - loop->began) * 1000) / 1000;
+    event.time = loop->latest = event.time > loop->latest ? event.time : loop->latest;
+    event.interruption = signals_interruption();
+    journal_event(&loop->journal, &event);
+    const struct actions actions = judge_take(loop->judge, scratch, &event);
+    if (launch->attempts.count)
+        VEC_LAST(&launch->attempts)->ruling = *judge_ruling(loop->judge);
+    VEC_EACH (const struct action, action, &actions) {
+        journal_action(&loop->journal, action);
+        perform(loop, action);
+    }
+    arena_destroy(scratch);
+}
+
+static void deliver_sightings(struct loop *loop)
+{
+    struct launch *launch = loop->launch;
+    struct running *running = &loop->running;
+    const struct sightings sightings =
+        running->observers ? observers_take(running->observers) : (struct sightings){0};
+    if (sightings.count && !loop->atlas.latest)
+        atlas_add(launch->arena, &loop->atlas, launch->attempts.items[0].plan);
+    VEC_EACH (const struct sighting, sighting, &sightings) {
+        const struct news news = atlas_news(&loop->atlas, sighting);
+        VEC_EACH (struct written_file, file, &sighting->sight.files)
+            file->node = sighting->observer ? news.node : NULL;
+        ledger_note(running->ledger, &sighting->sight.files);
+        running->mpi_seen |= news.mpi;
+        deliver(loop, (struct event){EVENT_NEWS, .news = news}, sighting->time);
+    }
+}
+
+static void deliver_tick(struct loop *loop, bool frozen)
+{
+    struct tick tick = running_tick(&loop->running, &loop->terms);
+    tick.held |= frozen;
+    tick.last = !loop->running.alive;
+    deliver_sightings(loop);
+    loop->ticked = clock_steady();
+    deliver(loop, (struct event){EVENT_TICK, .tick = tick}, loop->ticked);
+}
+
+/* Agents call this while they work beside the job, so that time goes on for the judge.
+ * It asks for nothing that has an answer while it waits for one. */
+static bool keep_time(void *context)
+{
+    struct loop *loop = context;
+    if (!loop->running.alive)
+        return true;
+    if (process_wait(&loop->running.launcher, 0))
+        return false;
+    if (clock_steady() - loop->ticked >= 1)
+        deliver_tick(loop, false);
+    return true;
+}
+
+/* The judge hears of all that has happened to the job before it gets an answer. If the
+ * launcher has ended meanwhile, that takes the answer's place. */
+static void turn(struct loop *loop)
+{
+    struct running *running = &loop->running;
+    const bool frozen = !loop->answered && !loop->hurried && running_wait(running);
+    const bool fresh = loop->answered && loop->answer.kind == EVENT_STARTED;
+    if (!fresh && running->alive && process_wait(&running->launcher, 0))
+        answer(loop, (struct event){EVENT_ENDED, .end = end_attempt(loop, false)});
+    const bool answered = loop->answered;
+    const struct event pending = loop->answer;
+    loop->answered = false;
+    loop->hurried = answered && !fresh;
+    if (!fresh && (running->alive || pending.kind == EVENT_ENDED))
+        deliver_tick(loop, frozen);
+    if (answered)
+        deliver(loop, pending,
+                fresh && running->alive ? running->started : clock_steady());
+}
+
+int loop_run(struct launch *launch, const struct plan *plan, struct exit_status *status,
+             struct error *error)
+{
+    struct loop loop = {.launch = launch,
+                        .terms = terms_of(launch, plan),
+                        .began = clock_steady(),
+                        .judge = judge_create(launch->arena),
+                        .journal = journal_open(launch->journal),
+                        .input = input_create(!launch->request.job->leaves_input),
+                        .next = {.plan = plan, .fallbacks = launch->request.fallbacks},
+                        .first_cures = launch->request.fallbacks};
+    launch->crew.wanted = keep_time;
+    launch->crew.context = &loop;
+    deliver(&loop, (struct event){EVENT_BEGIN, .terms = loop.terms}, loop.began);
+    while (!loop.finished)
+        turn(&loop);
+    launch->crew.wanted = NULL;
+    launch->crew.context = NULL;
+    *status = loop.status;
+    return loop.trouble && !launch->attempts.count
+               ? error_set(error, "%s", loop.trouble)
+               : 0;
+}

@@ -1,0 +1,100 @@
+#include "run/places.h"
+
+#include <string.h>
+
+#include "base/environment.h"
+#include "base/files.h"
+#include "base/stream.h"
+#include "launcher/launcher.h"
+
+enum { INPUT_BYTES_MAX = 1 << 20, PLACES_MAX = 4096 };
+static const char separators[] = " \t\r\n=,;:\"'()<>";
+
+/* Programs and libraries are searched for there, and every program has its scratch
+ * files in the others. */
+static bool names_common_place(const char *name)
+{
+    return text_ends_with(name, "PATH") || text_starts_with(name, "XDG_") ||
+           word_among(name, "--prefix -prefix HOME OLDPWD TMPDIR TMP TEMP");
+}
+
+static bool is_far(const char *word)
+{
+    return (path_is_absolute(word) || text_starts_with(word, "..") ||
+            strstr(word, "/../")) &&
+           word[strspn(word, "/")] &&
+           (!text_starts_with(word, "/dev") || text_starts_with(word, "/dev/shm/")) &&
+           !text_starts_with(word, "/proc") && !text_starts_with(word, "/sys");
+}
+
+/* A word may be a path, or hold some: "--out=/a/b", "-o/a/b", a shell's command. */
+static struct words pieces_of(struct arena *arena, const char *word)
+{
+    struct words pieces = words_split(arena, word, separators);
+    words_add_once(arena, &pieces, text_copy(arena, word));
+    if (strchr(word, '='))
+        words_add_once(arena, &pieces, text_copy(arena, strchr(word, '=') + 1));
+    if (text_glob("-?/*", word))
+        words_add(arena, &pieces, text_copy(arena, word + 2));
+    return pieces;
+}
+
+struct places places_of(struct arena *arena, const struct job *job)
+{
+    const struct words words = launcher_all_arguments(arena, job);
+    struct places places = {0};
+    const char *before = "";
+    bool in_program = false;
+    words_add(arena, &places.named, ".");
+    WORDS_EACH (word, &words) {
+        const bool is_program = !in_program && words_contain(&job->programs, word);
+        const bool common =
+            !in_program && (names_common_place(before) ||
+                            names_common_place(environment_name(arena, word)));
+        const struct words pieces =
+            is_program || common ? (struct words){0} : pieces_of(arena, word);
+        WORDS_EACH (piece, &pieces) {
+            if (is_far(piece) && places.named.count < PLACES_MAX)
+                words_add(arena, &places.named, piece);
+            if (in_program && places.arguments.count < PLACES_MAX)
+                words_add(arena, &places.arguments, piece);
+        }
+        in_program = (in_program || is_program) && !text_equal(word, ":");
+        before = word;
+    }
+    return places;
+}
+
+static void add_far(struct arena *arena, const char *text, struct words *found)
+{
+    const struct words words = words_split(arena, text, separators);
+    WORDS_EACH (word, &words)
+        if (is_far(word) && found->count < PLACES_MAX)
+            words_add_once(arena, found, word);
+}
+
+static void add_from_input(struct arena *arena, const char *path, struct words *found)
+{
+    const char *text;
+    const struct file_facts facts = path ? file_facts(path) : (struct file_facts){0};
+    if (facts.kind == FILE_REGULAR && facts.size < INPUT_BYTES_MAX &&
+        file_read(arena, path, INPUT_BYTES_MAX, &text, NULL, NULL) == 0)
+        add_far(arena, text, found);
+}
+
+struct words places_nearby(struct arena *arena, const struct places *places,
+                           const struct words *environment)
+{
+    struct words found = {0};
+    WORDS_EACH (word, &places->arguments) {
+        add_from_input(arena, word, &found);
+        if (is_far(word) && file_facts(word).kind != FILE_DIRECTORY &&
+            is_far(path_directory(arena, word)))
+            words_add_once(arena, &found, path_directory(arena, word));
+    }
+    add_from_input(arena, stream_path(arena, STREAM_INPUT), &found);
+    WORDS_EACH (entry, environment)
+        if (strchr(entry, '=') && !names_common_place(environment_name(arena, entry)))
+            add_far(arena, strchr(entry, '=') + 1, &found);
+    return found;
+}

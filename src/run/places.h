@@ -1,0 +1,18 @@
+/* Where a job may write. A file that it opens and closes between two looks of an
+ * observer shows only by its times, so it must be looked for. */
+#pragma once
+
+#include "model/job.h"
+
+struct places {
+    struct words named; /* the working directory, and each path on the command line */
+    struct words arguments; /* the words that the program itself is given, in pieces */
+};
+
+/* Reads no file. All strings are copied. */
+struct places places_of(struct arena *arena, const struct job *job);
+
+/* Files and folders that those lead to: the folders of the files that the program is
+ * given, and the paths in those files and in `environment`. */
+struct words places_nearby(struct arena *arena, const struct places *places,
+                           const struct words *environment);
