@@ -22,15 +22,16 @@ _mpiwarden_keys() {
 # An empty reply leaves the word to bash, which completes file names.
 _mpiwarden() {
     local word=${COMP_WORDS[COMP_CWORD]} i
-    local options='--using --profile --set --dry-run --json --report --survey --help --version'
+    local options='--using --profile --set --dry-run --json --report --journal --survey'
+    options+=' --help --version'
     COMPREPLY=()
 
     # From the first word that is not ours, all belong to the launcher.
     for ((i = 1; i < COMP_CWORD; i++)); do
         case $i:${COMP_WORDS[i]} in
-            1:explain) options=--json ;;
+            1:explain | 1:replay) options=--json ;;
             1:check | 1:config | 1:env | *:--dry-run | *:--json) ;;
-            *:--using | *:--profile | *:--set | *:--report | *:--survey | *:=) ((i++)) ;;
+            *:--using | *:--profile | *:--set | *:--report | *:--journal | *:--survey | *:=) ((i++)) ;;
             *) return 0 ;;
         esac
     done
@@ -42,9 +43,9 @@ _mpiwarden() {
             _mpiwarden_offer "$(_mpiwarden_keys "${COMP_WORDS[0]}")" "$word"
             compopt -o nospace 2>/dev/null || true
             ;;
-        --report | --survey | =) ;;
+        --report | --journal | --survey | =) ;;
         *)
-            [ "$COMP_CWORD" != 1 ] || options+=' check config env explain'
+            [ "$COMP_CWORD" != 1 ] || options+=' check config env explain replay'
             [[ $word != -* && $COMP_CWORD != 1 ]] || _mpiwarden_offer "$options" "$word"
             ;;
     esac

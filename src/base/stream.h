@@ -52,6 +52,9 @@ int stream_seek(int fd, long long position);
 /* The real path of the regular file that `fd` leads to, or NULL. */
 const char *stream_path(struct arena *arena, int fd);
 
+/* A new descriptor that reads that file, even if we cannot reach it by name; or -1. */
+int stream_reopen(int fd);
+
 /* The length of that file, or -1; and a cut to a length, after which writing goes on
  * from there. */
 long long stream_length(int fd);

@@ -35,8 +35,8 @@ static const char *bar_of_results(struct arena *arena, const struct prospect *pr
         return "its stdout is a pipe that has carried output, which cannot be taken "
                "back; redirect it to a file, or add 2>&1 if it is only a log";
     if (prospect->output == OUTPUT_SHARED)
-        return "its stdout is a file that has changed in other ways too, so its output "
-               "cannot be taken back";
+        return "its stdout is a file that others write to, or that cannot be read, so "
+               "its output cannot be taken back";
     return NULL;
 }
 

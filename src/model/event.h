@@ -103,7 +103,7 @@ enum output_fate {
     OUTPUT_CLEAN,      /* it is no data, or the attempt wrote none */
     OUTPUT_RESTORABLE, /* a file that only the attempt has added to */
     OUTPUT_PIPED,
-    OUTPUT_SHARED, /* a file that something else has written to as well */
+    OUTPUT_SHARED, /* a file that others have written to, or that we cannot read */
 };
 
 /* What another attempt would start from. */

@@ -14,10 +14,11 @@ static const struct field file_fields[] = {
 const char *written_scratch_names(struct arena *arena, const char *hostname)
 {
     const char *host = text_slice(arena, hostname, strcspn(hostname, "."));
-    return text_format(arena,
-                       "ompi.%s.* prte.%s.* prterun.%s.* pmix.%s.* spmix_appdir_* "
-                       "openmpi-sessions-* __pycache__ .nfs[0-9a-f]* " ASIDE_PREFIX "*",
-                       host, host, host, host);
+    return text_format(
+        arena,
+        "ompi.%s.* prte.%s.* prterun.%s.* pmix.%s.* prted.[0-9]* spmix_appdir_* "
+        "openmpi-sessions-* __pycache__ .nfs[0-9a-f]* " ASIDE_PREFIX "*",
+        host, host, host, host);
 }
 
 json_t *written_files_to_json(const struct written_files *files)

@@ -20,6 +20,10 @@ enum output_fate output_fate(struct output_mark mark, const struct relay *relay)
         return OUTPUT_CLEAN;
     if (mark.length < 0)
         return OUTPUT_PIPED;
+    int reader = stream_reopen(STREAM_OUTPUT);
+    if (reader < 0)
+        return OUTPUT_SHARED;
+    stream_close(&reader);
     const long long length = stream_length(STREAM_OUTPUT);
     const struct relay_state after = relay_look(relay);
     /* While the job prints, the two counts need not agree; after its end they must. */
@@ -28,37 +32,52 @@ enum output_fate output_fate(struct output_mark mark, const struct relay *relay)
                                                                   : OUTPUT_SHARED;
 }
 
-static int copy_from(struct arena *arena, const char *path, long long position,
-                     const char *to, struct error *error)
+static int copy_from(struct arena *arena, long long position, const char *to,
+                     struct error *error)
 {
     char *piece = arena_alloc(arena, PIECE_BYTES, 1);
-    int fd = file_open(path);
+    int fd = stream_reopen(STREAM_OUTPUT);
     long count = fd < 0 || stream_seek(fd, position) < 0 ? STREAM_FAILED : 1;
     int result = 0;
     while (count > 0 && result == 0 &&
            (count = stream_read(fd, piece, PIECE_BYTES, 1)) > 0)
         result = file_append(to, piece, (size_t)count, error);
     if (count < 0)
-        result = error_system(error, "cannot read \"%s\"", path);
+        result = error_system(error, "cannot read back its stdout");
     stream_close(&fd);
     return result;
+}
+
+/* A scheduler may have opened the file in a folder that the user cannot write to. */
+static const char *make_place(struct arena *arena, const char *path, const char *folder,
+                              struct error *error)
+{
+    const char *homes[] = {path ? path_directory(arena, path) : NULL,
+                           path_real(arena, "."), NULL};
+    (void)file_private_directory(arena, &homes[2], NULL);
+    for (size_t i = 0; i < COUNT_OF(homes); i++) {
+        const char *place =
+            homes[i] ? text_format(arena, "%s/%s", homes[i], folder) : NULL;
+        if (place && tree_make_folder(place, error) == 0)
+            return place;
+    }
+    error_set(error, "there is no folder in which its stdout could be set aside");
+    return NULL;
 }
 
 int output_put_back(struct arena *arena, struct output_mark mark, const char *folder,
                     const char **kept, struct error *error)
 {
     const char *path = stream_path(arena, STREAM_OUTPUT);
-    if (!path)
-        return error_set(
-            error,
-            "its stdout is a file without a name, so its output cannot be set aside");
-    const char *place =
-        text_format(arena, "%s/%s", path_directory(arena, path), folder);
-    *kept = text_format(arena, "%s/%s", place, path_base(path));
-    if (tree_make_folder(place, error) < 0 ||
-        copy_from(arena, path, mark.length, *kept, error) < 0)
+    const char *place = make_place(arena, path, folder, error);
+    if (!place)
+        return -1;
+    *kept = text_format(arena, "%s/%s", place, path ? path_base(path) : "stdout");
+    while (file_facts(*kept).kind != FILE_MISSING)
+        *kept = text_format(arena, "%s.stdout", *kept);
+    if (copy_from(arena, mark.length, *kept, error) < 0)
         return -1;
     return stream_cut(STREAM_OUTPUT, mark.length) < 0
-               ? error_system(error, "cannot shorten \"%s\"", path)
+               ? error_system(error, "cannot shorten its stdout")
                : 0;
 }

@@ -15,7 +15,7 @@ struct output_mark output_mark(void);
 
 enum output_fate output_fate(struct output_mark mark, const struct relay *relay);
 
-/* Moves what a restorable file has gained into `folder` beside it, and sets `kept` to
- * the path there. After a failure the file is as it was. */
+/* Moves what a restorable file has gained into `folder`, beside it if possible, and
+ * sets `kept` to the path there. After a failure the file is as it was. */
 int output_put_back(struct arena *arena, struct output_mark mark, const char *folder,
                     const char **kept, struct error *error);

@@ -97,7 +97,6 @@ count_agents() {
 # warden_files NAME...: those files of the running mpiwarden's folder in /proc.
 # shellcheck disable=SC2016
 warden_files() { on n1 sh -c 'cd /proc/$(pgrep -ox mpiwarden) && cat $0' "$*"; }
-warden_cpu_seconds() { warden_files 'task/*/schedstat' | awk '{ s += $1 } END { print s / 1e9 }'; }
 
 # start_held ARG...: start ./chatter wrapped; it stays until `release`.
 start_held() {

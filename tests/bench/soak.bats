@@ -1,34 +1,82 @@
 #!/usr/bin/env bats
-# Healthy and buggy jobs on a healthy cluster whose cores are all busy. None may be
-# retried, refused or ended. `make soak` runs 204 of them; RUNS sets each test's share.
+# Jobs that work, look ill or have a bug, on a cluster whose cores are all busy. Their
+# silences and outages outlast the grace, so each is judged. Only the one whose link stays
+# dead may be ended or retried. RUNS sets how many jobs each test runs.
+# shellcheck disable=SC2016
 load ../cluster/helpers
 BATS_TEST_RETRIES=0
 
+OPTIONS=(--set watch.grace=2s --journal journal)
+LIMIT=180 PATIENCE=120
+
+# Each runs one job, and returns whether it ended as it should.
+healthy() { wrapped ./work kib=64 && [[ $status == 0 && -z $(said) ]]; }
+crashes() { wrapped ./work kib=64 segv && [[ $status != 0 && $status != 69 && $status != 124 ]]; }
+aborts() { wrapped ./work kib=64 abort && [[ $status != 0 && $status != 69 && $status != 124 ]]; }
+
+# spared FAULT REASON ARG...: the fault lasts until the job was twice spared for that.
+spared() {
+    start_wrapped ./work kib=64 "${@:3}"
+    await_pause
+    "$1"
+    [ "$3" != pause ] || [ "$1" != stalls ] || resume
+    eventually decided "$2" 2
+    unfilter n2
+    resume
+    settle
+}
+thinks() { spared no_new_connections 'a rank is computing' think scare; }
+sleeps() { spared no_new_connections 'not all its ranks wait' pause; }
+rides_out() { spared stalls 'no relaunch could follow' pause append; }
+
+is_cured() {
+    start_wrapped ./work kib=64 pause
+    await_pause
+    stalls
+    resume
+    await_pause 2
+    unfilter n2
+    resume
+    settle
+}
+
+# Debian's MPICH 4.0 lingers in MPI_Finalize across nodes, even when run bare.
+settle() {
+    eventually grep -q '^OK ' "$SHARED/stdout" || return
+    [ "$MPI" != mpich4 ] || on n1 sh -c 'pids=$(pgrep -ox mpiwarden) && kill $pids; true'
+    finish
+    [[ $status == 0 || $MPI == mpich4 ]]
+}
+
 # soak MPI cold|cached
 soak() {
-    local jobs=(rounds=3 segv quiet=1 abort) run job retried=0 refused=0 ended=0 wrong=0
+    local jobs=(healthy crashes aborts thinks sleeps rides_out is_cured)
+    local run job ends spares=0 looks=0 ended=0 wrong=0
     start_cluster
     use_mpi "$1"
-    # Debian's MPICH 4.0 lingers in MPI_Finalize across nodes, even when run bare.
-    if [ "$1" = mpich4 ]; then HOSTS='n1 n1'; fi
+    pin 10.88.0.0/24 eth1
     for _ in $(seq "$(nproc)"); do
         on switch sh -c 'while :; do :; done' &>/dev/null 3>&- &
     done
-    for ((run = 0; run < ${RUNS:-17}; run++)); do
-        job=${jobs[run % ${#jobs[@]}]}
-        [ "$2" = cached ] || [ $run = 0 ] || on n1 rm -r /tmp/mpiwarden.4321
-        wrapped ./work kib=64 "$job"
-        case $job:$status:$(said) in
-            *'attempt 2'*) retried=$((retried + 1)) ;;
-            *refusing*) refused=$((refused + 1)) ;;
-            *:124:* | *'was ended'*) ended=$((ended + 1)) ;;
-            segv:[1-9]* | abort:[1-9]* | rounds=3:0: | quiet=1:0:) continue ;;
-            *) wrong=$((wrong + 1)) ;;
-        esac
+    for ((run = 0; run < ${RUNS:-7}; run++)); do
+        job=${jobs[run % ${#jobs[@]}]} HOSTS='n1 n2'
+        [ "$1:$job" != mpich4:healthy ] || HOSTS='n1 n1'
+        rm -f resume steps journal
+        if [ "$2" = cold ] || [ "$job" = healthy ]; then on n1 rm -rf /tmp/mpiwarden.4321; fi
+        "$job" || wrong=$((wrong + 1))
+        ends=$(grep -c '"action":"end"' journal || true)
+        if [ "$job" = is_cured ]; then
+            [ "$ends" = 1 ] || wrong=$((wrong + 1))
+        elif [[ $ends != 0 ]] || decided '"launch"' 2; then
+            wrong=$((wrong + 1))
+        fi
         echo "$job, status $status: $stderr"
+        ended=$((ended + ends))
+        spares=$((spares + $(grep -c '"action":"spare"' journal || true)))
+        looks=$((looks + $(grep -c '"action":"inspect"' journal || true)))
     done
-    echo "# $run runs: $retried retried, $refused refused, $ended ended, $wrong otherwise wrong" >&3
-    assert_equal $((retried + refused + ended + wrong)) 0
+    echo "# $run runs, $looks close looks; decided $spares times to spare and $ended to end; $wrong wrong" >&3
+    assert_equal $wrong 0
 }
 
 @test "ompi4, cold" { soak ompi4 cold; }

@@ -187,18 +187,27 @@ replay_rows() {
     replay_rows check
 }
 
-# watched MODE: twice as long as a quiet job would last without a survey.
+# All of the user's processes on a host but the ranks: mpiwarden, the observer, and the
+# launchers and logins of both the observers and the job.
+# shellcheck disable=SC2016
+watching_seconds() {
+    on "$1" sh -c 'for pid in $(pgrep -u tester); do
+        [ $(cat /proc/$pid/comm) = chatter ] || cat /proc/$pid/task/*/schedstat; done' |
+        awk '{ s += $1 } END { print s / 1e9 }'
+}
+
+# watched MODE: four times as long as a still job would last without a survey.
 watched() {
-    local before after
+    local first other
     rm -f agents
-    start_held "$1" 24
-    sleep 3
-    before=$(warden_cpu_seconds)
+    start_held "$1" 42
     sleep 20
-    after=$(warden_cpu_seconds)
+    first=$(watching_seconds n1) other=$(watching_seconds n2)
+    sleep 20
+    first="$(watching_seconds n1) - $first" other="$(watching_seconds n2) - $other"
     release
-    row "watch, job that ${1}s, % of a core" "($after - $before) / 20 * 100" '<=' 0.1 \
-        "and $(ms "$before") in its first 3 s"
+    row "watch, job that ${1}s, first node, % of a core" "($first) / 20 * 100" '<=' 0.1
+    row "watch, job that ${1}s, other node, % of a core" "($other) / 20 * 100" '<=' 0.1
     row "watch, job that ${1}s, surveys" "$(grep -cs survey agents || :) + 0" '<=' 0
 }
 @test "watch" {
@@ -210,4 +219,52 @@ watched() {
     assert_equal "$(grep -c survey agents)" 1
     watched print
     watched talk
+}
+
+# shellcheck disable=SC2016
+@test "crowd" {
+    local before
+    start_bench 1
+    cc -O2 "$BATS_TEST_DIRNAME/crowd.c" -o crowd
+    chmod 755 crowd
+    as_user sh -c 'sleep 65 | MPIWARDEN_ID=crowd ./crowd 128 4000' 3>&- &
+    as_user mpiwarden-agent observe 000000000000 3600 crowd age 60 pace 20 10 2>sights 3>&- &
+    observer_seconds() {
+        on n1 sh -c 'cat /proc/$(pgrep -x mpiwarden-agent)/schedstat' | awk '{ print $1 / 1e9 }'
+    }
+    sleep 20
+    before=$(observer_seconds)
+    sleep 40
+    row 'observer of 128 ranks, % of a core' "($(observer_seconds) - $before) / 40 * 100" '<=' 1 \
+        "$(on n1 ss -Htn | wc -l) sockets"
+    assert_matches "$(<sights)" '"ranks":128,.*"moving":true'
+}
+
+long_clock() {
+    timed "$1" ./work rounds=$((${WARMING:-0} ? 3 : 6000)) kib=1024 clock >/dev/null
+    sed -n 's/^SECONDS //p' output
+}
+long_bare() { long_clock bare; }
+long_wrapped() { long_clock wrapped; }
+@test "long" {
+    start_bench 2
+    use_mpi ompi4
+    pin 10.88.0.0/24 eth1
+    in_turn 5 long_bare long_wrapped
+    row "a long job's own clock, $MPI / bare" "$(median long_wrapped) / $(median long_bare)" \
+        '<=' 1.02 "$(ms "$(median long_wrapped)") / $(ms "$(median long_bare)")"
+}
+
+# Replaying takes the time that judging does, and that of reading each event as well.
+judge_journal() {
+    as_user ./stopwatch sh -c 'mpiwarden replay journal >decisions 2>&1; true'
+    assert_matches "$(<decisions)" 'n7 -> n9 on eth1'
+}
+@test "judge" {
+    start_bench 1
+    awk -v nodes=10000 -v seconds=600 -v beat=10 -f "$BATS_TEST_DIRNAME/journal.awk" >journal
+    in_turn 3 judge_journal
+    row 'judging 10,000 nodes, % of a core' "$(median judge_journal) / 600 * 100" '<=' 5 \
+        "$(wc -l <journal) events"
+    row 'judging 10,000 nodes, MB' "$(median judge_journal 2) * 1024 / 1e6" '<=' 200
 }

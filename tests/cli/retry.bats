@@ -96,13 +96,45 @@ setup() {
     assert_equal "$(launches)" 2
 }
 
-@test "a job that floods a fatal error is ended, with all its processes, and retried" {
-    on_launch '[ "$MPIWARDEN_ATTEMPT" = 1 ] || { ! ps -o stat= -p "$(<rank.pid)" | grep -v Z; exit; }
-        setsid sleep 120 & echo $! >rank.pid
-        for _ in $(seq 1200); do echo "$FAULT"; sleep 0.1; done'
-    run mpiwarden --set watch.grace=1s -n 2 ./app
-    assert_status 0
-    assert_said 'attempt 1 stalled'
+@test "a job whose ranks cannot be seen is left running, whatever it prints" {
+    on_launch 'for _ in $(seq 600); do grep -qs "left running" out && exit; echo "$FAULT"; sleep 0.1; done; exit 1'
+    mpiwarden --set watch.grace=1s -n 2 ./app >out 2>&1
+    assert_equal "$(launches)" 1
+}
+
+@test "no process of an attempt is left when the next starts, whatever its title" {
+    on_launch '[ "$MPIWARDEN_ATTEMPT" = 1 ] || { ! ps -o stat= -p "$(<../rank.pid)" | grep -v Z; exit; }
+        setsid perl -e "\$0 = q(x); sleep 120" >/dev/null 2>&1 & echo $! >../rank.pid
+        until [ "$(ps -o args= -p $!)" = x ]; do sleep 0.01; done; '"$FAIL_ONCE"
+    run mpiwarden -n 2 ./app
+    [[ $EUID != 0 && $output == *'overwritten its environment'* ]] || assert_status 0 # Yama
+}
+
+@test "a signal that the job handles leaves a later failure to be cured" {
+    on_launch 'trap "got=1" USR1; [ "$MPIWARDEN_ATTEMPT" != 1 ] ||
+        { kill -USR1 $PPID; until [ -n "${got:-}" ]; do sleep 0.05; done; }; '"$FAIL_ONCE"
+    run -0 env --default-signal mpiwarden -n 2 ./app
+    assert_equal "$(launches)" 2
+}
+
+@test "a program's own words cause no retry, nor does a network's error on one node" {
+    local words
+    for words in 'cache: shm_open(/lookup) failed: No space left on device' \
+        'mca_btl_tcp_frag_send: writev failed: Connection reset by peer (104)'; do
+        FAULT=$words on_launch "$FAIL_ONCE"
+        FAULT=$words run -1 mpiwarden -n 2 ./app
+    done
+    assert_equal "$(launches)" 2
+}
+
+@test "an old error in one of watch.logs is not this attempt's" {
+    echo "$FAULT" >rank.0.log
+    on_launch 'echo "input is missing" >>rank.0.log; exit 1'
+    run -1 mpiwarden --set 'watch.logs=rank.*.log' --set retry.restartable=yes -n 2 ./app
+    assert_quiet
+    on_launch '[ "$MPIWARDEN_ATTEMPT" != 1 ] || { echo "$FAULT" >>rank.0.log; exit 1; }'
+    run -0 mpiwarden --set 'watch.logs=rank.*.log' --set retry.restartable=yes -n 2 ./app
+    assert_equal "$(launches)" 3
 }
 
 @test "an error in one of watch.logs is diagnosed" {

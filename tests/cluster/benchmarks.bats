@@ -14,6 +14,7 @@ assert_hpl_passed() {
     assert_status 0
     assert_matches "$(<hpccoutf.txt)" '^\|\|Ax-b\|\|.* PASSED$'
     assert_matches "$(<hpccoutf.txt)" '^Success=1$'
+    assert_equal "$(grep -c '^This is the DARPA' hpccoutf.txt)" 1
 }
 
 @test "HPL passes on a firewalled cluster" {
@@ -31,6 +32,28 @@ assert_hpl_passed() {
     wrapped hpcc
     assert_hpl_passed
     assert_said 'attempt 2.*(eth0|10\.77\.0\.0)'
+}
+
+@test "LAMMPS survives a dying link, and leaves the files of a clean run" {
+    need lmp
+    start_cluster
+    use_mpi ompi4
+    pin 10.88.0.0/24 eth1
+    OPTIONS=(--set watch.grace=3s)
+    FLAGS+=(-x OMP_NUM_THREADS=1)
+    sed 's/^run .*/dump 1 all atom 100 dump\ndump_modify 1 append yes\nrun 2000/' \
+        "$HERE/programs/melt.lammps" >in.melt
+    bare lmp -in in.melt
+    mv dump "$SHARED/clean.dump" && rm log.lammps
+    start_wrapped lmp -in in.melt
+    eventually grep -qsx 1000 dump
+    stalls
+    finish
+    assert_status 0
+    assert_said 'attempt 2'
+    cmp dump "$SHARED/clean.dump"
+    assert_equal "$(grep -c '^Loop time' log.lammps)" 1
+    grep -qx 1000 .mpiwarden-attempt1-*/dump
 }
 
 @test "IMB-MPI1 finishes on a firewalled cluster" {

@@ -21,6 +21,12 @@ resets() {
 }
 stalls() { filter n2 "iifname eth1 meta length gt 1400 ${1:-} drop"; }
 
+# sever A B: hosts nA and nB lose each other on the second network.
+sever() { filter "n$1" "ip saddr 10.88.0.$2 drop" && filter "n$2" "ip saddr 10.88.0.$1 drop"; }
+
+# Connections that exist stay up.
+no_new_connections() { filter n2 'iifname eth1 tcp flags == syn drop'; }
+
 # Every host has a container bridge with the same address.
 container_bridge() {
     on_each sh -ec 'ip link add docker0 up type bridge

@@ -123,9 +123,9 @@ start_launcher() {
 bare() { start_bare "$@" && finish; }
 wrapped() { start_wrapped "$@" && finish; }
 
-# With "./work pause": wait until its Nth start has paused; let it go on.
+# With "./work pause": wait until its Nth attempt has paused; let it go on.
 await_pause() {
-    until [ "$(grep -ac ^PAUSED "$SHARED/stdout")" -ge "${1:-1}" ]; do
+    until grep -aq "^PAUSED ${1:-1}" "$SHARED/stdout"; do
         kill -0 "$JOB" 2>/dev/null || fail 'the job ended without pausing' || return
         sleep 0.05
     done
@@ -139,10 +139,22 @@ living_ranks() {
         grep -z ^MPIWARDEN_ATTEMPT= /proc/$pid/environ | tr "\0" "\n" | cut -d = -f 2; done'
 }
 
+# The user's processes, on all hosts.
+living() { on_each sh -c 'pgrep -a -u tester -r D,R,S,T; true'; }
+nothing_lives() { [ -z "$(living)" ]; }
+
 # sent HOST INTERFACE: bytes so far.
 sent() { on "$1" cat "/sys/class/net/$2/statistics/tx_bytes"; }
 
-assert_starts() { assert_equal "$(grep -ac ^START <<<"$output") starts" "$1 starts"; }
+# assert_starts COUNT: stdout holds only the last attempt's output.
+assert_starts() {
+    local last="START $1"
+    assert_equal "$(grep -a ^START <<<"$output" || echo 'START 0')" "$last"
+}
+
+# decided PATTERN [COUNT]: the job, run with `--journal journal`, has had that many such
+# decisions so far.
+decided() { [ "$(grep -acE "^\{\"action\":.*$1" "$SHARED/home/journal")" -ge "${2:-1}" ]; }
 
 # assert_finished [STARTS]: ./work gave its result, once.
 assert_finished() {

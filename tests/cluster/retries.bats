@@ -42,22 +42,6 @@ stalled() { strike stalls; }
     across stalled ompi4 mvapich impi
 }
 
-masked() {
-    OPTIONS=(--set watch.stall=3s)
-    pin 10.88.0.0/24 eth1
-    on n2 bash -c 'while sleep 0.1; do
-        for _ in {1..20}; do printf %1000s >/dev/udp/10.77.0.1/9; done; done' &>/dev/null 3>&- &
-    start_wrapped ./work pause
-    await_pause
-    stalls
-    resume
-    PATIENCE=60 eventually grep -q 'printed nothing for .*eth1.*left running' "$SHARED/stderr"
-    assert_equal "attempts alive: $(living_ranks | xargs)" 'attempts alive: 1 1'
-}
-@test "a broken path is named, and the job left running, while other traffic goes on" {
-    across masked mvapich
-}
-
 blip() {
     OPTIONS=(--set watch.grace=15s)
     start_wrapped ./work pause

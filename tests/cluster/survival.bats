@@ -35,8 +35,6 @@ kill_victim() {
     esac
 }
 
-living() { on_each sh -c 'pgrep -a -u tester -r D,R,S,T; true'; }
-nothing_lives() { [ -z "$(living)" ]; }
 no_rank_lives() { [ -z "$(living_ranks)" ]; }
 
 # A stale lock would make the launch wait for longer than this limit.

@@ -7,6 +7,9 @@
 #include "agent/rdma_card.h"
 #include "base/stream.h"
 #include "harness.h"
+#include "judge/judge.h"
+#include "model/event_json.h"
+#include "model/sight.h"
 #include "nodes/match.h"
 #include "plan/plan.h"
 #include "survey/assemble.h"
@@ -77,4 +80,20 @@ bool fuzz_agent(void)
         &job, &profile, assemble_survey(scratch, &job, &muster), {0}};
     (void)plan_make(scratch, &request);
     return reader.reports.count;
+}
+
+/* An event on each line, which is also taken for an observer's sight. */
+bool fuzz_journal(void)
+{
+    struct judge *judge = judge_create(scratch);
+    size_t actions = 0;
+    while (input.size) {
+        json_t *json = json_loads(take_line(), 0, NULL);
+        struct event event;
+        (void)sight_from_json(scratch, json, &(struct sight){0});
+        if (event_from_json(scratch, json, &event, &mistake) == 0)
+            actions += judge_take(judge, scratch, &event).count;
+        json_decref(json);
+    }
+    return actions > 1;
 }

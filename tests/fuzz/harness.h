@@ -53,6 +53,7 @@ bool fuzz_binary(void);
 /* agents.c */
 bool fuzz_pmi(void);
 bool fuzz_agent(void);
+bool fuzz_journal(void);
 
 /* output.c */
 bool fuzz_rules(void);

@@ -24,7 +24,7 @@ static const struct fuzz_target {
     {"pattern", fuzz_pattern, false},    {"pmi", fuzz_pmi, false},
     {"profile", fuzz_profile, true},     {"rules", fuzz_rules, false},
     {"scheduler", fuzz_scheduler, true}, {"survey", fuzz_survey, true},
-    {"version", fuzz_version, false},
+    {"version", fuzz_version, false},    {"journal", fuzz_journal, false},
 };
 
 struct arena *scratch;

@@ -84,17 +84,15 @@ survey() {
 }
 fact() { jq -r "(.survey // .) | $1" <<<"$output"; }
 
-printed() { [ "$(grep -acs "^$1" "$SHARED/stdout")" = "$2" ]; }
-
-# With "work pause": wait until its Nth start has paused; let it go on.
-await_pause() { PATIENCE=${LIMIT:-180} eventually printed PAUSED "$1"; }
+# With "work pause": wait until its Nth attempt has paused; let it go on.
+await_pause() { PATIENCE=${LIMIT:-180} eventually grep -aqs "^PAUSED $1" "$SHARED/stdout"; }
 resume() { on n1 'touch /home/tester/resume'; }
 
 # assert_finished STARTS
 assert_finished() {
     assert_status 0
     assert_equal "$(grep -a '^OK ' <<<"$output")" 'OK ranks=2'
-    assert_equal "$(grep -ac ^START <<<"$output") starts" "$1 starts"
+    assert_equal "$(grep -a ^START <<<"$output")" "START $1"
 }
 
 # A job sends 4 MiB or more, at about 260 packets each; a survey sends a few dozen.

@@ -128,15 +128,25 @@ static bool shares_our_network(struct arena *arena, long process)
            ours.st_ino == theirs.st_ino;
 }
 
-static void note_files(struct arena *arena, long process,
+/* A launcher keeps its session's files in the temporary directory, under names that
+ * change with its version. */
+static bool is_session_file(const struct member *member, const char *path)
+{
+    const char *temporary = environment_get(&member->environment, "TMPDIR");
+    return member_is_launcher(member) &&
+           (text_starts_with(path, "/tmp/") ||
+            (temporary && *temporary && text_starts_with(path, temporary)));
+}
+
+static void note_files(struct arena *arena, const struct member *member,
                        const struct descriptors *held, struct index *files)
 {
     VEC_EACH (const struct descriptor, one, held) {
         const char *path = one->target;
         if (*path == '/' && !text_starts_with(path, "/dev/") &&
             !text_starts_with(path, "/proc/") && !text_starts_with(path, "/sys/") &&
-            !text_ends_with(path, " (deleted)") &&
-            descriptor_writes(arena, process, one->number))
+            !text_ends_with(path, " (deleted)") && !is_session_file(member, path) &&
+            descriptor_writes(arena, member->id, one->number))
             (void)index_add(arena, files, path);
     }
 }
@@ -180,7 +190,7 @@ int census_take(struct arena *arena, struct attempt_mark mark,
     find_ranks(arena, census);
     VEC_EACH (const struct member, member, &census->members) {
         const struct descriptors held = descriptors_of(arena, member->id);
-        note_files(arena, member->id, &held, &census->files);
+        note_files(arena, member, &held, &census->files);
         VEC_EACH (struct rank_process, rank, &census->ranks)
             if (rank->member.id == member->id)
                 note_network(arena, &held, &inherited, rank, &census->sockets);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -134,6 +135,13 @@ const char *stream_path(struct arena *arena, int fd)
     return stream_length(fd) < 0
                ? NULL
                : path_real(arena, text_format(arena, "/proc/self/fd/%d", fd));
+}
+
+int stream_reopen(int fd)
+{
+    char path[32];
+    (void)snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+    return file_open(path);
 }
 
 long long stream_length(int fd)

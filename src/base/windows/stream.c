@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "base/files.h"
 #include "base/windows/native.h"
 
 /* A pipe that does not wait takes nothing of a piece that it cannot take whole. */
@@ -161,6 +162,15 @@ const char *stream_path(struct arena *arena, int fd)
     const char *shared = text_after(path, "//?/UNC/");
     const char *local = text_after(path, "//?/");
     return shared ? text_format(arena, "//%s", shared) : local ? local : path;
+}
+
+int stream_reopen(int fd)
+{
+    struct arena *arena = arena_create();
+    const char *path = stream_path(arena, fd);
+    const int reader = path ? file_open(path) : -1;
+    arena_destroy(arena);
+    return reader;
 }
 
 long long stream_length(int fd)

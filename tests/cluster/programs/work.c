@@ -1,19 +1,25 @@
-/* An MPI job that checks every byte it receives. Rank 0 prints "START", and at the end
- * "OK ranks=N". Its arguments, in any order:
+/* An MPI job that checks every byte it receives. Rank 0 prints "START" with the
+ * attempt's number, and at the end "OK ranks=N". Its arguments, in any order:
  *
  *   rounds=N kib=N     how many rounds of all-to-all and broadcast, and their size
  *   stdin              first copy stdin to the file "stdin.copy"
  *   clock              rank 0 prints "SECONDS" and how long the rounds took
  *   affinity           each rank prints its host, CPUs and OMP_NUM_THREADS
+ *   dump | append      the last rank adds each round's number to the file $STEPS, or
+ * else "steps", which it keeps open or closes each time chatty             a thread of
+ * rank 0 prints all the time exit=N             rank 0's status after MPI_Finalize
  *
  * and what happens after the first round:
  *
- *   pause              print "PAUSED", and wait until a file "resume" can be removed
- *   quiet=SECONDS      no output and no traffic
+ *   pause              print "PAUSED" and the attempt, and wait until a file "resume"
+ * can be removed quiet=SECONDS      no output and no traffic scare              rank 0
+ * prints one of Open MPI's fatal errors think              rank 0 computes until a file
+ * "resume" can be removed churn              all go on exchanging messages until then
  *   segv | abort       a bug on the last rank
  *   deadlock           the last rank waits for a message that nobody sends
  */
 #include <mpi.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -47,12 +53,13 @@ static _Noreturn void give_up(int status)
 
 static void copy_stdin(void)
 {
-    FILE *copy = fopen("stdin.copy", "w");
+    static FILE *copy; /* It stays open, so that an observer sees whose it is. */
+    copy = fopen("stdin.copy", "w");
     if (!copy)
         give_up(STATUS_WRONG);
     for (int byte; (byte = getchar()) != EOF;)
         putc(byte, copy);
-    if (fclose(copy) != 0)
+    if (fflush(copy) != 0)
         give_up(STATUS_WRONG);
 }
 
@@ -80,10 +87,65 @@ static void announce(const char *word)
         printf("%s\n", word);
 }
 
+static void announce_attempt(const char *word)
+{
+    const char *attempt = getenv("MPIWARDEN_ATTEMPT");
+    char line[32];
+    snprintf(line, sizeof line, "%s %.3s", word, attempt ? attempt : "1");
+    announce(line);
+}
+
+static void *chat(void *unused)
+{
+    while (usleep(200000) == 0)
+        fputs("alive\n", stderr);
+    return unused;
+}
+
+static void note_round(int round)
+{
+    static FILE *file;
+    const char *path = getenv("STEPS");
+    if (rank != ranks - 1 || !(option("dump", 0) || option("append", 0)))
+        return;
+    if (!file && !(file = fopen(path ? path : "steps", "a")))
+        give_up(STATUS_WRONG);
+    fprintf(file, "%d\n", round);
+    fflush(file);
+    if (option("append", 0)) {
+        fclose(file);
+        file = NULL;
+    }
+}
+
+static void work_until_resumed(void)
+{
+    static char message[1 << 20];
+    const int turns = rank == 0 && option("think", 0) ? 10000000 : 0;
+    for (int done = 0; !done;) {
+        for (volatile int i = 0; i < turns; i++)
+            continue;
+        done = rank == 0 && unlink("resume") == 0;
+        for (int i = 0; option("churn", 0) && i < 100; i++)
+            MPI_Bcast(message, sizeof message, MPI_BYTE, i % ranks, MPI_COMM_WORLD);
+        if (option("churn", 0))
+            MPI_Bcast(&done, 1, MPI_INT, 0, MPI_COMM_WORLD);
+        else
+            done |= rank != 0;
+    }
+}
+
 static void interlude(void)
 {
+    if (rank == 0 && option("scare", 0))
+        fputs("mca_btl_tcp_frag_send: writev failed: Connection reset by peer\n",
+              stderr);
+    if (option("think", 0) || option("churn", 0)) {
+        announce_attempt("PAUSED");
+        work_until_resumed();
+    }
     if (option("pause", 0)) {
-        announce("PAUSED");
+        announce_attempt("PAUSED");
         while (rank == 0 && unlink("resume") != 0)
             usleep(20000);
     }
@@ -131,7 +193,10 @@ int main(int argc, char **argv)
     static char line[BUFSIZ];
     setvbuf(stdout, line, _IOLBF, sizeof line);
 
-    announce("START");
+    announce_attempt("START");
+    pthread_t thread;
+    if (rank == 0 && option("chatty", 0))
+        pthread_create(&thread, NULL, chat, NULL);
     if (rank == 0 && option("stdin", 0))
         copy_stdin();
     if (option("affinity", 0))
@@ -141,6 +206,7 @@ int main(int argc, char **argv)
         if (round == 1)
             interlude();
         exchange(round, 1024 * option("kib", 512));
+        note_round(round);
     }
 
     char result[32];
@@ -149,5 +215,5 @@ int main(int argc, char **argv)
     if (rank == 0 && option("clock", 0))
         printf("SECONDS %f\n", MPI_Wtime() - start);
     MPI_Finalize();
-    return 0;
+    return rank == 0 ? option("exit", 0) : 0;
 }
