@@ -20,8 +20,8 @@ enum { PORT_MAX = 65535 };
 static const char usage[] =
     "mpiwarden-agent is started by mpiwarden; try \"mpiwarden check\".\n"
     "usage: mpiwarden-agent survey TAG SECONDS [alone] [thorough] [ports FIRST LAST]\n"
-    "       mpiwarden-agent inspect|sweep|guard TAG SECONDS ATTEMPT-ID [age SECONDS]\n"
-    "                       [changed UNIX-TIME PATH...]\n"
+    "       mpiwarden-agent inspect|halt|sweep|guard TAG SECONDS ATTEMPT-ID\n"
+    "                       [age SECONDS] [changed UNIX-TIME PATH...]\n"
     "       mpiwarden-agent observe TAG SECONDS ATTEMPT-ID age SECONDS pace GRACE "
     "HEARTBEAT\n"
     "       mpiwarden-agent exec [OPTION...] -- PROGRAM [ARGUMENT...]\n";
@@ -32,9 +32,9 @@ static const struct verb {
     bool takes_id;
     bool reports;
 } verbs[] = {
-    {"survey", task_survey, false, true},   {"inspect", task_inspect, true, true},
-    {"sweep", task_sweep, true, true},      {"guard", task_sweep, true, false},
-    {"observe", task_observe, true, false},
+    {"survey", task_survey, false, true}, {"inspect", task_inspect, true, true},
+    {"halt", task_halt, true, true},      {"sweep", task_sweep, true, true},
+    {"guard", task_sweep, true, false},   {"observe", task_observe, true, false},
 };
 
 static bool read_number(const char *text, int least, int most, int *number)

@@ -19,6 +19,9 @@ struct attempt_mark {
  * more. Succeeds only if none is left. */
 int ranks_sweep(struct attempt_mark mark, double patience, struct error *error);
 
+/* Kills all but the launcher's own, and lets no handler of theirs run. */
+void ranks_halt(struct attempt_mark mark);
+
 /* Finds the MPI ranks among them, in order, and the files that they are writing, within
  * `timeout` seconds, and leaves them running. `node` is left NULL. Fails, with what it
  * did find, if some may be hidden. Forks, so call it before any thread is started. */

@@ -161,6 +161,11 @@ void task_inspect(struct task *task)
     find_local_changes(task);
 }
 
+void task_halt(struct task *task)
+{
+    ranks_halt(task->attempt);
+}
+
 void task_sweep(struct task *task)
 {
     struct error error;

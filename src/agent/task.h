@@ -27,6 +27,7 @@ void task_report(const struct task *task);
 /* Each fills the report, and may print early versions of it. */
 void task_survey(struct task *task);
 void task_inspect(struct task *task);
+void task_halt(struct task *task);
 void task_sweep(struct task *task);
 
 /* Prints sights instead, for as long as the ranks run. */

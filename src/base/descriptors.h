@@ -15,8 +15,13 @@ struct descriptors {
 
 struct descriptors descriptors_of(struct arena *arena, long process);
 
-bool descriptor_writes(struct arena *arena, long process, int number);
+enum descriptor_mode { DESCRIPTOR_READS, DESCRIPTOR_WRITES, DESCRIPTOR_DOES_BOTH };
+
+enum descriptor_mode descriptor_mode(struct arena *arena, long process, int number);
 
 /* The files that the programs which read our stdout and stderr are writing, as tee
  * does. */
 struct words descriptors_downstream(struct arena *arena);
+
+/* The files that processes without this entry in their environment are writing. */
+struct words descriptors_of_others(struct arena *arena, const char *entry);

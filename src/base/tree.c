@@ -38,12 +38,31 @@ static void add(struct arena *arena, const struct tree_request *request,
                 const char *path, bool deep, struct tree *tree)
 {
     struct tree_entry entry;
-    if (!path || !tree_entry_read(arena, path, &entry) ||
+    if (!tree_entry_read(arena, path, &entry) ||
         (request->node_local && !entry.node_local))
         return;
     entry.deep = deep;
     if (index_add(arena, &tree->paths, entry.path) == tree->entries.count)
         VEC_PUSH(arena, &tree->entries, entry);
+    const char *target = entry.is_link ? path_real(arena, path) : NULL;
+    if (target && !text_equal(target, path))
+        add(arena, request, target, deep, tree);
+}
+
+static const char *path_in(struct arena *arena, const char *folder, const char *name)
+{
+    return text_format(arena, "%s%s%s", folder, *path_base(folder) ? "/" : "", name);
+}
+
+static void add_root(struct arena *arena, const struct tree_request *request,
+                     const char *path, bool deep, struct tree *tree)
+{
+    const char *real = path_real(arena, path);
+    const char *folder = real ? NULL : path_real(arena, path_directory(arena, path));
+    if (real)
+        add(arena, request, real, deep, tree);
+    else if (folder)
+        (void)index_add(arena, &tree->absent, path_in(arena, folder, path_base(path)));
 }
 
 static void list(struct arena *arena, const struct tree_request *request,
@@ -59,9 +78,7 @@ static void list(struct arena *arena, const struct tree_request *request,
         tree_names(arena, folder.path, request->entries_max - count, &names) == 0;
     for (size_t i = 0; whole && i < names.count; i++) {
         if (!fits_any(ignored, names.items[i]))
-            add(arena, request,
-                text_format(arena, "%s%s%s", folder.path,
-                            *path_base(folder.path) ? "/" : "", names.items[i]),
+            add(arena, request, path_in(arena, folder.path, names.items[i]),
                 folder.deep, tree);
         whole = clock_steady() < request->deadline;
     }
@@ -75,13 +92,13 @@ struct tree tree_walk(struct arena *arena, const struct tree_request *request)
     const struct words ignored = words_split(arena, request->ignored, " ");
     struct tree tree = {0};
     WORDS_EACH (path, &request->deep)
-        add(arena, request, path_real(arena, path), true, &tree);
+        add_root(arena, request, path, true, &tree);
     for (size_t i = 0; i < tree.entries.count; i++)
         list(arena, request, &ignored, i, &tree);
 
     const size_t first = tree.entries.count;
     WORDS_EACH (path, &request->shallow)
-        add(arena, request, path_real(arena, path), false, &tree);
+        add_root(arena, request, path, false, &tree);
     for (size_t i = first, roots = tree.entries.count; i < roots; i++)
         list(arena, request, &ignored, i, &tree);
     return tree;

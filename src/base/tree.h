@@ -6,21 +6,21 @@
 
 /* A file or a folder at one moment. Times are as clock_wall. */
 struct tree_entry {
-    const char *path; /* without links */
+    const char *path; /* in which only the last name can be a link */
     enum file_kind kind;
     /* The same on every host that sees this very file, and for no other file. */
     const char *identity;
     long long size;
     double changed; /* its content, its name or its rights */
     double born;    /* 0 if the file system does not say */
+    bool is_link;   /* which counts as a regular file, beside what it leads to */
     bool writable;
     bool node_local; /* its file system is of a kind that other hosts do not share */
     bool listed;     /* a folder, all of whose entries are in the tree */
     bool deep;       /* it was reached from a root whose subfolders count */
 };
 
-/* Only the last name in `path` may be a link, which is followed. It asks a file server
- * rather than a cache. False if the file is missing. */
+/* It asks a file server rather than a cache. False if the file is missing. */
 bool tree_entry_read(struct arena *arena, const char *path, struct tree_entry *entry);
 
 /* The names in a folder. Fails if it cannot be read, or has more than `most`. */
@@ -43,7 +43,8 @@ struct tree_request {
 struct tree {
     VEC(struct tree_entry) entries; /* a folder comes before what is in it */
     struct index paths;             /* numbered as `entries` */
-    const char *unread;             /* a folder that a limit kept it out of, or NULL */
+    struct index absent; /* roots that were missing from a folder that is there */
+    const char *unread;  /* a folder that a limit kept it out of, or NULL */
 };
 
 /* Takes the nearest entries first, and passes over folders that we may not write to. */

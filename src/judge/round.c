@@ -91,6 +91,14 @@ void round_begin(struct judge *judge, const char *reason)
     judge->awaiting = AWAIT_ROUND_WORDS;
 }
 
+void round_end_attempt(struct judge *judge, bool relaunch, const char *reason)
+{
+    struct action *end = judge_order(judge, ACTION_END, "%s", reason);
+    end->relaunch = relaunch;
+    end->files = !bars_are_waived(&judge->terms);
+    judge->awaiting = AWAIT_END;
+}
+
 /* Puts off the next look for the same evidence. */
 static void back_off(struct judge *judge)
 {
@@ -200,8 +208,7 @@ static bool report_stall(struct judge *judge)
                         verdict_led_by(judge->arena, &hang, evidence->ranks.text)};
     trial->worked = larger(judge->now - quiet, trial->watch.computing_at) -
                     trial->started - trial->watch.paused;
-    judge_order(judge, ACTION_END, "watch.on_stall asks for it")->relaunch = hang.retry;
-    judge->awaiting = AWAIT_END;
+    round_end_attempt(judge, hang.retry, "watch.on_stall asks for it");
     return true;
 }
 
@@ -211,7 +218,8 @@ static const char *doubt_about(struct arena *arena, const struct evidence *evide
 {
     const struct retest *test = &evidence->test;
     const bool unseen =
-        (evidence->ranks.unseen || evidence->ranks.doubt) && !evidence->ranks.computing;
+        (evidence->ranks.unseen || evidence->ranks.doubt || !evidence->ranks.found) &&
+        !evidence->ranks.computing;
     const char *fault = evidence->link.node ? plight_link_text(arena, &evidence->link)
                         : test->lost        ? test->lost
                                             : test->breakage;

@@ -24,3 +24,6 @@ void round_take_words(struct judge *judge, const struct event *event);
 void round_take_test(struct judge *judge, const struct event *event);
 void round_take_ranks(struct judge *judge, const struct event *event);
 void round_take_prospect(struct judge *judge, const struct event *event);
+
+/* With `relaunch`, another attempt is meant to follow. */
+void round_end_attempt(struct judge *judge, bool relaunch, const char *reason);

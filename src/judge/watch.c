@@ -181,10 +181,10 @@ static void follow_plight(struct judge *judge, const struct outlook *outlook)
         trial->ruling.ending = ENDED_STUCK;
         trial->ruling.quiet_seconds = judge->now - spell->since;
         trial->broken = spell->broken;
-        judge_order(judge, ACTION_END, "%s, for %s", spell->plight.reason,
-                    duration_text(judge->scratch, trial->ruling.quiet_seconds))
-            ->relaunch = !spell->bar;
-        judge->awaiting = AWAIT_END;
+        round_end_attempt(
+            judge, !spell->bar,
+            text_format(judge->scratch, "%s, for %s", spell->plight.reason,
+                        duration_text(judge->scratch, trial->ruling.quiet_seconds)));
         return;
     }
     if (!spell->told && judge->now >= spell->since + grace &&

@@ -119,6 +119,13 @@ struct whereabouts looks_inspect(const struct launch *launch, struct running *ru
     return stacks_merge(arena, &ranks, job->ranks, doubt);
 }
 
+void looks_halt(const struct launch *launch, const struct running *running)
+{
+    struct visit visit = visit_of(launch, running);
+    visit.places.count = 0;
+    nodes_halt(launch->arena, &launch->crew, &visit);
+}
+
 struct deed looks_sweep(const struct launch *launch, const struct running *running)
 {
     const struct visit visit = visit_of(launch, running);

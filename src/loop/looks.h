@@ -13,6 +13,7 @@ struct retest looks_test(struct launch *launch, struct running *running,
 /* Leaves out the nodes that the latest survey found lost. */
 struct whereabouts looks_inspect(const struct launch *launch, struct running *running);
 
+void looks_halt(const struct launch *launch, const struct running *running);
 struct deed looks_sweep(const struct launch *launch, const struct running *running);
 
 /* The job's hosts but for this one, which has its observer already. */

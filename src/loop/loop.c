@@ -79,16 +79,21 @@ static struct start start_attempt(struct loop *loop)
     return (struct start){.thrifty = crew_must_save(arena, &launch->crew)};
 }
 
-/* What a launcher prints on being ended would make a clean pipe unfit for a relaunch.
- */
-static struct end end_attempt(struct loop *loop, bool relaunch)
+/* An attempt that is to be thrown away must write nothing more as it ends: neither its
+ * launcher into a clean pipe, nor its ranks' handlers of SIGTERM into files. */
+static struct end end_attempt(struct loop *loop, const struct action *action)
 {
     struct running *running = &loop->running;
-    if (relaunch && running->output.is_data && running->output.length < 0 &&
-        output_fate(running->output, running->relay) == OUTPUT_CLEAN &&
-        !process_wait(&running->launcher, 0))
+    const bool by_us = action && !process_wait(&running->launcher, 0);
+    if (by_us && action->relaunch && running->output.is_data &&
+        running->output.length < 0 &&
+        output_fate(running->output, running->relay) == OUTPUT_CLEAN)
         relay_divert(running->relay);
-    return running_finish(running, VEC_LAST(&loop->launch->attempts));
+    if (by_us && action->relaunch && action->files)
+        looks_halt(loop->launch, running);
+    struct end end = running_finish(running, VEC_LAST(&loop->launch->attempts));
+    end.by_us = by_us;
+    return end;
 }
 
 static void forget(struct loop *loop)
@@ -138,8 +143,7 @@ static void perform(struct loop *loop, const struct action *action)
                                                        action, &loop->next)});
         break;
     case ACTION_END:
-        answer(loop,
-               (struct event){EVENT_ENDED, .end = end_attempt(loop, action->relaunch)});
+        answer(loop, (struct event){EVENT_ENDED, .end = end_attempt(loop, action)});
         break;
     case ACTION_SWEEP:
         answer(loop, (struct event){EVENT_DONE, .deed = looks_sweep(launch, running)});
@@ -208,7 +212,7 @@ static void deliver_sightings(struct loop *loop)
         VEC_EACH (struct written_file, file, &sighting->sight.files)
             file->node = sighting->observer ? news.node : NULL;
         ledger_note(running->ledger, &sighting->sight.files);
-        running->mpi_seen |= news.mpi;
+        running->ranks_seen |= news.ranks > 0;
         deliver(loop, (struct event){EVENT_NEWS, .news = news}, sighting->time);
     }
 }
@@ -245,7 +249,7 @@ static void turn(struct loop *loop)
     const bool frozen = !loop->answered && !loop->hurried && running_wait(running);
     const bool fresh = loop->answered && loop->answer.kind == EVENT_STARTED;
     if (!fresh && running->alive && process_wait(&running->launcher, 0))
-        answer(loop, (struct event){EVENT_ENDED, .end = end_attempt(loop, false)});
+        answer(loop, (struct event){EVENT_ENDED, .end = end_attempt(loop, NULL)});
     const bool answered = loop->answered;
     const struct event pending = loop->answer;
     loop->answered = false;

@@ -47,12 +47,17 @@ struct prospect rerun_weigh(const struct launch *launch, const struct running *r
                                          &prospect.time_left);
     prospect.time_left =
         prospect.timed && prospect.time_left > 0 ? prospect.time_left : 0;
-    prospect.input = input_obstacle(input);
+    const char *pipe = ledger_pipe(running->ledger);
+    prospect.input =
+        pipe ? text_format(
+                   arena, "it was given \"%s\", a pipe that cannot be used twice", pipe)
+             : input_obstacle(input);
     prospect.output = output_fate(running->output, running->relay);
     if (action->files) {
         const struct review review = {
+            text_format(arena, ID_VARIABLE "=%s", VEC_LAST(&launch->attempts)->id),
             own_files(launch), logs_find(arena, &launch->request.profile->logs.value),
-            running->mpi_seen ? &job->environment : NULL};
+            running->ranks_seen ? &job->environment : NULL};
         ledger_review(arena, running->ledger, &review, &prospect);
     }
     return prospect;

@@ -88,7 +88,6 @@ struct tick running_tick(struct running *running, const struct terms *terms)
 
 struct end running_finish(struct running *running, struct attempt *attempt)
 {
-    const bool by_us = !process_wait(&running->launcher, 0);
     process_end(&running->launcher, LAUNCHER_PATIENCE_SECONDS);
     signals_forward_to(NULL);
     if (running->guarded) {
@@ -101,6 +100,6 @@ struct end running_finish(struct running *running, struct attempt *attempt)
     running->alive = false;
     attempt->seconds = clock_steady() - running->started;
     attempt->status = running->launcher.status;
-    return (struct end){attempt->status.code, attempt->status.signal, by_us,
-                        relay_look(running->relay).lossy};
+    return (struct end){attempt->status.code, attempt->status.signal,
+                        .lost_output = relay_look(running->relay).lossy};
 }

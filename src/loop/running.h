@@ -19,7 +19,7 @@ struct running {
     /* These two are NULL where the job is only observed: */
     struct ledger *ledger;
     struct observers *observers;
-    bool mpi_seen; /* an observer has seen ranks with an MPI loaded */
+    bool ranks_seen; /* by an observer */
     bool guarded;
     struct process guard;
 

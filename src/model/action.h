@@ -29,7 +29,7 @@ struct action {
     const char *pair[2];               /* TEST: only these two nodes, unless NULL */
     const struct diagnosis *diagnosis; /* WEIGH */
     struct words broken;               /* WEIGH: the keys of networks to leave out */
-    bool files;                        /* WEIGH: the attempt's files matter */
+    bool files;                        /* WEIGH, END: the attempt's files matter */
     bool relaunch;                     /* END: another attempt is meant to follow */
     int code;                          /* FINISH: the exit status */
     int signal;                        /* FINISH: to die of, or 0 */

@@ -113,7 +113,7 @@ struct prospect {
     const char *refusal; /* why a cure is not allowed, or NULL */
     bool timed;          /* the allocation has an end */
     double time_left;
-    const char *input; /* why stdin cannot be given again, or NULL */
+    const char *input; /* why stdin or a pipe cannot be given again, or NULL */
     enum output_fate output;
     /* The first file of each kind, or NULL: */
     const char *altered;     /* it was there before, and is changed or gone */

@@ -4,13 +4,13 @@
 
 #include "base/text.h"
 
-/* C's name for an MPI function, given C's, the profiling layer's or Fortran's. */
+/* C's name for an MPI function, given its profiling name in C or in Fortran. */
 static const char *mpi_call(struct arena *arena, const char *frame)
 {
     /* Open MPI 4's MPI_Finalize jumps to this one, and leaves no frame of its own. */
     const char *lower = text_lower(
-        arena, text_equal(frame, "ompi_mpi_finalize") ? "MPI_Finalize" : frame);
-    const char *rest = text_after(lower + (*lower == 'p'), "mpi_");
+        arena, text_equal(frame, "ompi_mpi_finalize") ? "PMPI_Finalize" : frame);
+    const char *rest = text_after(lower, "pmpi_");
     if (!rest || !*rest)
         return NULL;
     char *call = text_format(arena, "MPI_%s", rest);

@@ -96,6 +96,11 @@ int nodes_inspect(struct arena *arena, const struct crew *crew,
     return check_roll(arena, &crew->job->hosts, &muster, error);
 }
 
+void nodes_halt(struct arena *arena, const struct crew *crew, const struct visit *visit)
+{
+    (void)visit_attempt(arena, crew, "halt", visit, true);
+}
+
 int nodes_sweep(struct arena *arena, const struct crew *crew, const struct visit *visit,
                 struct written_files *files, struct error *error)
 {

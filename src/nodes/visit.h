@@ -17,6 +17,11 @@ int nodes_inspect(struct arena *arena, const struct crew *crew,
                   const struct visit *visit, struct ranks *ranks,
                   struct written_files *files, struct error *error);
 
+/* Kills the ranks on all nodes at about the same time, before the launcher can ask any
+ * of them to end. A sweep must follow. */
+void nodes_halt(struct arena *arena, const struct crew *crew,
+                const struct visit *visit);
+
 /* Ends every process of the attempt. Succeeds only if every node confirms that none is
  * left. The budget and an interruption do not stop it. */
 int nodes_sweep(struct arena *arena, const struct crew *crew, const struct visit *visit,

@@ -38,19 +38,25 @@ static bool has_changed(const struct comparison *comparison,
 
 enum age { AGE_OLD, AGE_NEW, AGE_UNKNOWN };
 
-/* A file that replaces another is born late too, so its name must also be new wherever
- * that can be told. */
+/* A file that replaces another is born late too, so its name must be known to be new.
+ */
 static enum age age_of(struct arena *arena, const struct comparison *comparison,
                        const struct tree_entry *entry)
 {
-    const struct tree_entry *folder =
-        original(comparison, path_directory(arena, entry->path));
+    const char *above = path_directory(arena, entry->path);
+    const struct tree_entry *folder = original(comparison, above);
     if (original(comparison, entry->path) ||
         (entry->born && !tree_time_since(entry->born, comparison->started)))
         return AGE_OLD;
     if (entry->born && entry->born < comparison->started)
         return AGE_UNKNOWN; /* within the same second */
-    return (folder && folder->listed) || entry->born ? AGE_NEW : AGE_UNKNOWN;
+    if ((folder && folder->listed) ||
+        index_find(&comparison->before->absent, entry->path, NULL))
+        return AGE_NEW;
+    folder = tree_find(comparison->after, above);
+    return folder && folder != entry && age_of(arena, comparison, folder) == AGE_NEW
+               ? AGE_NEW
+               : AGE_UNKNOWN;
 }
 
 static bool is_core_dump(const char *path)
@@ -133,8 +139,9 @@ struct changes changes_find(struct arena *arena, const struct comparison *compar
             !is_ours(comparison, entry->path))
             sort_folder(arena, comparison, entry, &files, &changes);
     VEC_EACH (const struct tree_entry, old, &comparison->before->entries)
-        if (!comparison->after->unread && !tree_find(comparison->after, old->path) &&
-            !is_ours(comparison, old->path))
+        if (!tree_find(comparison->after, old->path) &&
+            !is_ours(comparison, old->path) &&
+            !tree_entry_read(arena, old->path, &(struct tree_entry){0}))
             note(&changes.altered, old->path);
     changes.created = outermost(arena, &changes.created, &files);
     return changes;

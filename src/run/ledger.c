@@ -55,10 +55,13 @@ static void destroy(void *object)
 static void list_places(void *context)
 {
     struct ledger *ledger = context;
-    const struct tree_request request = {.deep = ledger->places.named,
-                                         .ignored = ledger->ignored,
-                                         .entries_max = LISTED_MAX,
-                                         .deadline = clock_steady() + LISTING_SECONDS};
+    const struct tree_request request = {
+        .deep = ledger->places.named,
+        .shallow =
+            places_nearby(ledger->listing_arena, &ledger->places, &(struct words){0}),
+        .ignored = ledger->ignored,
+        .entries_max = LISTED_MAX,
+        .deadline = clock_steady() + LISTING_SECONDS};
     ledger->before = tree_walk(ledger->listing_arena, &request);
 }
 
@@ -96,6 +99,11 @@ struct words ledger_places(struct arena *arena, const struct ledger *ledger)
     return paths;
 }
 
+const char *ledger_pipe(const struct ledger *ledger)
+{
+    return places_pipe(&ledger->places);
+}
+
 static const char *copy_of(struct arena *arena, const char *text)
 {
     return text ? text_copy(arena, text) : NULL;
@@ -116,7 +124,7 @@ void ledger_note(struct ledger *ledger, const struct written_files *files)
 }
 
 /* Adds the files that nodes have told of to the places to search. */
-static void follow_notes(struct ledger *ledger, struct comparison *comparison,
+static void follow_notes(struct ledger *ledger, struct index *held,
                          struct index *places)
 {
     struct arena *arena = ledger->search_arena;
@@ -134,7 +142,7 @@ static void follow_notes(struct ledger *ledger, struct comparison *comparison,
         if (!note->held)
             continue;
         if (same)
-            (void)index_add(arena, &comparison->jobs, entry.path);
+            (void)index_add(arena, held, entry.path);
         (void)index_add(arena, places, note->path);
         if (same && ledger->review.environment &&
             tree_time_since(entry.changed, ledger->started))
@@ -161,8 +169,14 @@ static void search(void *context)
                                     .started = ledger->started};
     struct index places = {0};
     struct index ours = {0};
-    follow_notes(ledger, &comparison, &places);
-    add_real(arena, &review->logs, &comparison.jobs);
+    struct index held = {0};
+    follow_notes(ledger, &held, &places);
+    add_real(arena, &review->logs, &held);
+    const struct words others = descriptors_of_others(arena, review->mark);
+    const struct index shared = index_of(arena, &others);
+    WORDS_EACH (path, &held.keys)
+        if (!index_find(&shared, path, NULL))
+            (void)index_add(arena, &comparison.jobs, path);
     add_real(arena, &review->logs, &places);
     if (review->environment) {
         const struct words nearby =
@@ -203,8 +217,9 @@ static bool run_search(struct ledger *ledger, const struct review *review)
         review->environment ? ARENA_NEW(arena, struct words) : NULL;
     if (environment)
         *environment = copy_all(arena, review->environment);
-    ledger->review = (struct review){copy_all(arena, &review->ours),
-                                     copy_all(arena, &review->logs), environment};
+    ledger->review =
+        (struct review){text_copy(arena, review->mark), copy_all(arena, &review->ours),
+                        copy_all(arena, &review->logs), environment};
     ledger->remote = ledger->unsearched = NULL;
     ledger->search = background_start(arena, search, ledger);
     return background_wait(ledger->search, 2 * SEARCH_SECONDS);

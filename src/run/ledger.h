@@ -15,10 +15,14 @@ struct ledger *ledger_open(struct arena *owner, const struct job *job);
 double ledger_started(const struct ledger *ledger);
 struct words ledger_places(struct arena *arena, const struct ledger *ledger);
 
+/* As places_pipe. */
+const char *ledger_pipe(const struct ledger *ledger);
+
 /* Takes what nodes have told. A file's `node` is NULL if it is this host. */
 void ledger_note(struct ledger *ledger, const struct written_files *files);
 
 struct review {
+    const char *mark;  /* the entry in the environment of the attempt's processes */
     struct words ours; /* files and folders that mpiwarden writes */
     struct words logs; /* files that the user has named as the job's */
     /* The job's environment, if its ranks were seen to run: then places that it only

@@ -16,7 +16,8 @@ struct output_mark output_mark(void)
 enum output_fate output_fate(struct output_mark mark, const struct relay *relay)
 {
     const struct relay_state before = relay_look(relay);
-    if (!mark.is_data || !before.output_bytes)
+    if (!mark.is_data ||
+        (!before.output_bytes && stream_length(STREAM_OUTPUT) == mark.length))
         return OUTPUT_CLEAN;
     if (mark.length < 0)
         return OUTPUT_PIPED;

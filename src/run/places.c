@@ -82,6 +82,27 @@ static void add_from_input(struct arena *arena, const char *path, struct words *
         add_far(arena, text, found);
 }
 
+/* A folder counts with its subfolders, and the home with only its visible files. */
+static void add_from_variable(struct arena *arena, const char *entry,
+                              struct words *found)
+{
+    const char *name = environment_name(arena, entry);
+    const char *value = strchr(entry, '=');
+    const bool home = text_equal(name, "HOME");
+    struct words places = {0};
+    if (value && (home || !names_common_place(name)))
+        add_far(arena, value + 1, &places);
+    WORDS_EACH (place, &places) {
+        const struct words within = file_glob_in(arena, place, home ? "*" : "*/");
+        if (!home)
+            words_add(arena, found, place);
+        WORDS_EACH (path, &within)
+            if (found->count < PLACES_MAX &&
+                (!home || file_facts(path).kind == FILE_REGULAR))
+                words_add(arena, found, path);
+    }
+}
+
 struct words places_nearby(struct arena *arena, const struct places *places,
                            const struct words *environment)
 {
@@ -94,7 +115,19 @@ struct words places_nearby(struct arena *arena, const struct places *places,
     }
     add_from_input(arena, stream_path(arena, STREAM_INPUT), &found);
     WORDS_EACH (entry, environment)
-        if (strchr(entry, '=') && !names_common_place(environment_name(arena, entry)))
-            add_far(arena, strchr(entry, '=') + 1, &found);
+        add_from_variable(arena, entry, &found);
     return found;
+}
+
+const char *places_pipe(const struct places *places)
+{
+    WORDS_EACH (word, &places->arguments) {
+        const bool descriptor = text_starts_with(word, "/dev/fd/") ||
+                                text_starts_with(word, "/proc/self/fd/");
+        if (descriptor ? !word_among(path_base(word), "0 1 2")
+                       : !text_starts_with(word, "/dev/") &&
+                             file_facts(word).kind == FILE_OTHER)
+            return word;
+    }
+    return NULL;
 }

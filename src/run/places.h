@@ -16,3 +16,6 @@ struct places places_of(struct arena *arena, const struct job *job);
  * given, and the paths in those files and in `environment`. */
 struct words places_nearby(struct arena *arena, const struct places *places,
                            const struct words *environment);
+
+/* An argument of the program that names a pipe, as "<(...)" does; or NULL. */
+const char *places_pipe(const struct places *places);

@@ -28,6 +28,18 @@ setup() {
     assert_equal "$(sort result | xargs)" 'other part 1'
 }
 
+@test "so is one that the job writes to by itself" {
+    on_launch "echo direct >>result; $FAIL_ONCE"
+    run -1 sh -c 'mpiwarden -n 2 ./app >>result'
+    assert_equal "$(<result)" direct
+}
+
+@test "a pipe among the program's arguments stops a retry" {
+    on_launch "$FAIL_ONCE"
+    run -1 mpiwarden -n 2 ./app <(seq 3)
+    assert_said 'not retrying: it was given "/dev/fd/[0-9]+", a pipe'
+}
+
 @test "a pipe that has carried output stops a retry, and the next launch is cured" {
     on_launch "$PRINT; $FAIL_ONCE"
     run -1 --separate-stderr mpiwarden -n 2 ./app
@@ -48,7 +60,7 @@ setup() {
         until [ "$MPIWARDEN_ATTEMPT" = 2 ] || grep -qs "\"ranks\":1" journal; do
             [ -n "${rank:-}" ] || { sleep 0.05; PMI_RANK=0 sleep 60 & rank=$!; }; sleep 0.05
         done; '"$FAIL_ONCE"
-    run -0 mpiwarden --journal journal -n 2 ./app
+    run -0 mpiwarden --journal journal -n 2 ./app ../far
     assert_equal "$(cat out/steps ../far | xargs)" '1 1'
     assert_equal "$(cat .mpiwarden-attempt1-*/out/steps ../.mpiwarden-attempt1-*/far | xargs)" '1 1'
 }

@@ -87,12 +87,12 @@ finishes() {
 @test "a job that finished is not run again for its words" { across finishes ompi4 impi; }
 
 dumps() {
-    start_paused pause dump
+    start_paused pause dump saves
     stalls
     relaunches
     assert_equal "$(xargs <steps), $(cat .mpiwarden-attempt1-*/steps)" '0 1 2, 0'
 }
-@test "a file that a failed attempt created is set aside" { across dumps ompi5; }
+@test "a file that a failed attempt created is set aside, and it writes no more as it ends" { across dumps ompi5; }
 
 # barred PATTERN ARG...: the job is left to wait, and the next one avoids the fault.
 barred() {

@@ -1,6 +1,7 @@
 /* Telling what an attempt has done to real files, and setting its own aside. */
 #include "run/ledger.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/capture.h"
@@ -37,7 +38,7 @@ static void begin(const char *before, const char *arguments)
     job.arguments =
         words_split(arena, text_format(arena, "-n 1 ./app %s", arguments), " ");
     launcher_parse(arena, &job);
-    review = (struct review){.environment = &no_variables};
+    review = (struct review){.mark = "MPIWARDEN_ID=none", .environment = &no_variables};
     clock_pause(0.02);
     ledger = ledger_open(arena, &job);
     ledger_review(arena, ledger, &review, &(struct prospect){0});
@@ -74,7 +75,7 @@ static void assert_clear(void)
 
 START_TEST(files_that_the_job_created_are_set_aside_wherever_they_are)
 {
-    begin("mkdir old; echo in >input", "");
+    begin("mkdir old; echo in >input", "-o ../far/d");
     shell("mkdir -p new/deep; for f in a old/b new/deep/c ../far/d; do echo $f >$f; "
           "done");
     held("a", NULL);
@@ -103,6 +104,7 @@ static const struct {
     {"echo 7 >f", "", "rm f; echo 8 >f", "f", "f"},
     {"echo 7 >f", "", "rm f; echo 8 >g", "g", "f"},
     {"echo 7 >f; touch -r f t", "", "echo 8 >f; touch -r t f", NULL, "f"},
+    {"touch a b; ln -s a now", "", "ln -sfn b now", NULL, "now"},
     {"mkdir -p a/b; echo 0 >a/b/f", "", "echo 1 >>a/b/f", NULL, "a/b/f"},
     {"ln -s ../far link; echo 0 >link/f", "", "echo 1 >>link/f", NULL, "far/f"},
     {"echo 0 >../far/f", "", "echo 1 >>../far/f", "../far/f", "far/f"},
@@ -127,13 +129,17 @@ START_TEST(a_change_to_a_file_that_was_there_is_found)
                   found ? found : "nothing");
 }
 
+static const char *const variables[][2] = {{"OUT=../far/f", "../far/f"},
+                                           {"RUN=../far", "../far/sub/f"},
+                                           {"HOME=../far", "../far/f"}};
+
 START_TEST(a_path_in_the_environment_is_searched)
 {
-    begin("echo 0 >../far/f", "");
-    const struct words environment = words_split(arena, "OUT=../far/f", " ");
+    begin("mkdir ../far/sub; echo 0 | tee ../far/f ../far/sub/f", "");
+    const struct words environment = words_split(arena, variables[_i][0], " ");
     review.environment = &environment;
-    shell("echo 1 >>../far/f");
-    ck_assert_contains(reviewed().altered, "far/f");
+    shell(text_format(arena, "echo 1 >>%s", variables[_i][1]));
+    ck_assert_contains(reviewed().altered, variables[_i][1] + 2);
 }
 
 static const char *const unexplained[][2] = {
@@ -150,6 +156,29 @@ START_TEST(a_new_file_that_no_rank_was_seen_with_is_unexplained)
     held("mine", NULL);
     shell(unexplained[_i][0]);
     ck_assert_pstr_eq(reviewed().unexplained, unexplained[_i][1]);
+}
+
+START_TEST(a_late_birth_does_not_make_a_name_new)
+{
+    begin("echo 41 >../far/state", "");
+    shell("rm ../far/state; echo 42 >../far/state");
+    held("../far/state", NULL);
+    ck_assert_contains(reviewed().unexplained, "far/state");
+}
+
+START_TEST(a_file_that_another_program_holds_too_is_not_the_jobs)
+{
+    begin(":", "");
+    ck_assert_int_ge(open("results", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600),
+                     0);
+    held("results", NULL);
+    ck_assert_pstr_eq(reviewed().unexplained, "results");
+}
+
+START_TEST(a_pipe_among_the_arguments_is_found)
+{
+    begin("mkfifo named", _i ? "--in=/dev/fd/63 /dev/null" : "/dev/fd/1 named");
+    ck_assert_pstr_eq(ledger_pipe(ledger), _i ? "/dev/fd/63" : "named");
 }
 
 START_TEST(a_file_that_only_another_node_sees_cannot_be_set_aside)
@@ -179,7 +208,7 @@ START_TEST(a_folder_too_large_to_list_is_not_vouched_for)
     assert_clear();
     shell("rm 77; echo 1 >mine");
     held("mine", NULL);
-    ck_assert_contains(reviewed().unexplained, "/job");
+    ck_assert_pstr_eq(reviewed().unexplained, "mine");
 }
 
 START_TEST(a_move_that_fails_puts_the_others_back)
@@ -208,7 +237,11 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, files_that_the_job_created_are_set_aside_wherever_they_are);
     tcase_add_loop_test(tests, a_change_to_a_file_that_was_there_is_found, 0,
                         COUNT_OF(altered));
-    tcase_add_test(tests, a_path_in_the_environment_is_searched);
+    tcase_add_loop_test(tests, a_path_in_the_environment_is_searched, 0,
+                        COUNT_OF(variables));
+    tcase_add_test(tests, a_late_birth_does_not_make_a_name_new);
+    tcase_add_test(tests, a_file_that_another_program_holds_too_is_not_the_jobs);
+    tcase_add_loop_test(tests, a_pipe_among_the_arguments_is_found, 0, 2);
     tcase_add_loop_test(tests, a_new_file_that_no_rank_was_seen_with_is_unexplained, 0,
                         COUNT_OF(unexplained));
     tcase_add_test(tests, a_file_that_only_another_node_sees_cannot_be_set_aside);

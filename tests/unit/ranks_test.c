@@ -7,6 +7,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "agent/posix/members.h"
@@ -292,6 +293,35 @@ START_TEST(a_busy_rank_is_told_from_one_that_sleeps)
     ck_assert_int_eq(ranks.items[1].activity, ACTIVITY_ASLEEP);
 }
 
+START_TEST(a_rank_whose_call_would_fail_is_not_held)
+{
+    const char *id = system_random_id(arena);
+    struct process *process =
+        start(id, "PMI_RANK=0",
+              text_format(arena,
+                          "exec perl -e 'syswrite STDOUT, 1; $set = pack q(Q), 1; "
+                          "syscall %d, $set, 0, 0, 8'",
+                          SYS_rt_sigtimedwait));
+    const char *path = text_format(arena, "/proc/%ld/stat", process->id);
+    while (!text_has(file_value(arena, path), ") S "))
+        clock_pause(0.001);
+    const struct rank rank = inspect(id).items[0];
+    if (geteuid() == 0 || !rank.trouble)
+        ck_assert(rank.activity == ACTIVITY_ASLEEP &&
+                  words_contain(&rank.frames, "a system call"));
+    ck_assert(!process_wait(process, 0.05));
+}
+
+START_TEST(a_halt_lets_no_handler_run)
+{
+    const char *id = system_random_id(arena);
+    struct process *process =
+        start(id, "PMI_RANK=0", "trap 'exit 3' TERM; echo; read -r");
+    ranks_halt(mark_of(id));
+    ck_assert(process_wait(process, PATIENCE));
+    ck_assert_int_eq(process->status.signal, SIGKILL);
+}
+
 START_TEST(the_digest_follows_shared_memory_and_touches_no_new_page)
 {
     enum { BYTES = 1 << 20 };
@@ -316,6 +346,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_ranks_child_without_an_environment_is_ended_too);
     tcase_add_test(tests, only_files_that_are_open_for_writing_are_told);
     tcase_add_test(tests, a_busy_rank_is_told_from_one_that_sleeps);
+    tcase_add_test(tests, a_rank_whose_call_would_fail_is_not_held);
+    tcase_add_test(tests, a_halt_lets_no_handler_run);
     tcase_add_test(tests, the_digest_follows_shared_memory_and_touches_no_new_page);
     tcase_add_test(tests, a_kernel_thread_is_no_hidden_rank);
     tcase_add_test(tests, a_young_process_that_hides_its_environment_may_be_a_rank);

@@ -33,7 +33,7 @@ static struct whereabouts merged(const char *stacks)
 START_TEST(names_the_odd_rank_and_its_call)
 {
     const struct whereabouts found =
-        merged("_start main PMPI_Alltoall poll;_start main MPI_Alltoall "
+        merged("_start main PMPI_Alltoall poll;_start main PMPI_Alltoall "
                "PMPI_Waitall;_start main PMPI_Recv");
     ck_assert_str_eq(found.text,
                      "ranks 0-1 in MPI_Alltoall; rank 2 in MPI_Recv, from main");
@@ -44,7 +44,7 @@ START_TEST(names_the_odd_rank_and_its_call)
 START_TEST(reads_fortran_names_and_keeps_callers_apart)
 {
     ck_assert_str_eq(
-        merged("main halo_ mpi_wait_;main solve_ pmpi_wait__;main halo_ mpi_wait_")
+        merged("main halo_ pmpi_wait_;main solve_ pmpi_wait__;main halo_ pmpi_wait_")
             .text,
         "ranks 0,2 in MPI_Wait, from halo_; rank 1 in MPI_Wait, from solve_");
 }
@@ -58,9 +58,16 @@ START_TEST(a_job_that_only_reads_the_clock_is_computing)
 START_TEST(a_job_in_finalize_has_finished)
 {
     ck_assert_int_eq(
-        merged("main PMPI_Finalize;main MPI_Finalize PMPI_Barrier").finalizing, 2);
-    ck_assert_pstr_eq(merged("main MPI_Send;main PMPI_Finalize").leavers,
+        merged("main PMPI_Finalize;main PMPI_Finalize PMPI_Barrier").finalizing, 2);
+    ck_assert_pstr_eq(merged("main PMPI_Send;main PMPI_Finalize").leavers,
                       "rank 1 on n1");
+}
+
+START_TEST(a_programs_own_function_is_no_mpi_call)
+{
+    ck_assert_str_eq(
+        merged("main mpi_solve_;mpi_main ompi_mpi_finalize").text,
+        "rank 0 outside MPI, in mpi_solve_; rank 1 in MPI_Finalize, from mpi_main");
 }
 
 START_TEST(says_why_a_rank_was_not_seen)
@@ -91,10 +98,11 @@ START_TEST(ranks_on_one_node_need_no_network)
 START_TEST(a_rank_inside_mpi_may_not_be_waiting_for_its_peers)
 {
     ck_assert_int_eq(
-        merged("main MPI_File_write_all;main MPI_Comm_accept;main MPI_Recv").elsewhere,
+        merged("main PMPI_File_write_all;main PMPI_Comm_accept;main PMPI_Recv")
+            .elsewhere,
         2);
     struct ranks ranks =
-        ranks_of("main MPI_Recv;main MPI_Recv;main MPI_Recv;main MPI_Recv");
+        ranks_of("main PMPI_Recv;main PMPI_Recv;main PMPI_Recv;main PMPI_Recv");
     ranks.items[0].threads_busy = true;
     ranks.items[1].traffic_hidden = true;
     ranks.items[2].shared = NULL;
@@ -105,7 +113,7 @@ START_TEST(a_rank_inside_mpi_may_not_be_waiting_for_its_peers)
 
 START_TEST(ranks_are_missing_by_the_launchers_count_or_else_the_jobs)
 {
-    struct ranks ranks = ranks_of("main MPI_Recv;main MPI_Recv");
+    struct ranks ranks = ranks_of("main PMPI_Recv;main PMPI_Recv");
     ck_assert_int_eq(stacks_merge(arena, &ranks, 3, NULL).missing, 1);
     ranks.items[0].world = 5;
     ck_assert_int_eq(stacks_merge(arena, &ranks, 3, NULL).missing, 3);
@@ -120,6 +128,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, reads_fortran_names_and_keeps_callers_apart);
     tcase_add_test(tests, a_job_that_only_reads_the_clock_is_computing);
     tcase_add_test(tests, a_job_in_finalize_has_finished);
+    tcase_add_test(tests, a_programs_own_function_is_no_mpi_call);
     tcase_add_test(tests, says_why_a_rank_was_not_seen);
     tcase_add_test(tests, a_traced_rank_holds_the_job);
 }

@@ -78,6 +78,32 @@ static const char *jump_before(Dwfl_Module *file, Dwarf_Addr address)
     return found && strstr(found, "MPI_") ? found : NULL;
 }
 
+static bool defines(Dwfl_Module *file, const char *wanted)
+{
+    for (int i = 1; i < dwfl_module_getsymtab(file); i++) {
+        GElf_Sym symbol;
+        GElf_Addr start;
+        GElf_Word section;
+        const char *name =
+            dwfl_module_getsym_info(file, i, &symbol, &start, &section, NULL, NULL);
+        if (section != SHN_UNDEF && text_equal(name, wanted))
+            return true;
+    }
+    return false;
+}
+
+/* The standard gives each MPI function a twin that starts with P, which tells it from a
+ * program's own mpi_solve. */
+static const char *by_profiling_name(struct arena *arena, Dwfl_Module *file,
+                                     const char *name)
+{
+    const char *twin = text_starts_with(name, "MPI_") ? text_format(arena, "P%s", name)
+                       : text_starts_with(name, "mpi_")
+                           ? text_format(arena, "p%s", name)
+                           : NULL;
+    return twin && defines(file, twin) ? twin : name;
+}
+
 static const char *function_at(struct arena *arena, Dwfl *dwfl, Dwarf_Addr address,
                                Dwarf_Addr caller)
 {
@@ -94,13 +120,15 @@ static const char *function_at(struct arena *arena, Dwfl *dwfl, Dwarf_Addr addre
     if (!name) {
         const char *path =
             dwfl_module_info(file, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-        return text_format(arena, "%.*s", NAME_BYTES_MAX, path_base(path));
+        return text_starts_with(text_lower(arena, path_base(path)), "pmpi_")
+                   ? "?"
+                   : text_format(arena, "%.*s", NAME_BYTES_MAX, path_base(path));
     }
-    /* MPI_Recv is a weak alias of PMPI_Recv. Symbol versions and the compiler's clones
-     * add "@GLIBC_2.34" and ".part.0". */
-    name += text_starts_with(name, "PMPI_") || text_starts_with(name, "pmpi_");
+    /* Symbol versions and the compiler's clones add "@GLIBC_2.34" and ".part.0". */
     const size_t length = 1 + strcspn(name + 1, "@.");
-    return text_slice(arena, name, length < NAME_BYTES_MAX ? length : NAME_BYTES_MAX);
+    return by_profiling_name(
+        arena, file,
+        text_slice(arena, name, length < NAME_BYTES_MAX ? length : NAME_BYTES_MAX));
 }
 
 static int read_stack(struct arena *arena, const struct stack_reader *reader,

@@ -10,8 +10,9 @@ struct stacks_module {
     /* The reader lasts as long as the arena. Returns NULL on failure. */
     struct stack_reader *(*open)(struct arena *arena, long id, struct error *error);
     /* The functions that the process's main thread is in, outermost first. A function
-     * without a symbol goes by the name of its file. It can block. The process is held
-     * for a moment, and runs on even if the caller is killed. */
+     * without a symbol goes by the name of its file, and an MPI's by its profiling
+     * name. It can block. The process is held for a moment, and runs on even if the
+     * caller is killed. */
     int (*read)(struct arena *arena, const struct stack_reader *reader,
                 struct words *frames, struct error *error);
 };

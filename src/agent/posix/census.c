@@ -143,10 +143,15 @@ static void note_files(struct arena *arena, const struct member *member,
 {
     VEC_EACH (const struct descriptor, one, held) {
         const char *path = one->target;
-        if (*path == '/' && !text_starts_with(path, "/dev/") &&
-            !text_starts_with(path, "/proc/") && !text_starts_with(path, "/sys/") &&
-            !text_ends_with(path, " (deleted)") && !is_session_file(member, path) &&
-            descriptor_writes(arena, member->id, one->number))
+        const bool in_memory = text_starts_with(path, "/dev/shm/");
+        if (*path != '/' || (text_starts_with(path, "/dev/") && !in_memory) ||
+            text_starts_with(path, "/proc/") || text_starts_with(path, "/sys/") ||
+            text_ends_with(path, " (deleted)") || is_session_file(member, path))
+            continue;
+        /* An MPI's segments are open for reading too, or they could not be mapped. */
+        const enum descriptor_mode mode =
+            descriptor_mode(arena, member->id, one->number);
+        if (mode == DESCRIPTOR_WRITES || (mode == DESCRIPTOR_DOES_BOTH && !in_memory))
             (void)index_add(arena, files, path);
     }
 }

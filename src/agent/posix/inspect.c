@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 
 #include "agent/module.h"
 #include "agent/modules/stacks.h"
@@ -10,6 +11,8 @@
 #include "agent/posix/worker.h"
 #include "agent/ranks.h"
 #include "base/clock.h"
+#include "base/descriptors.h"
+#include "base/environment.h"
 #include "base/files.h"
 
 /* A rank that polls with MPI_Test is outside MPI now and then, so one look may differ.
@@ -20,6 +23,7 @@ static const double LOOK_GAP_SECONDS = 0.04;
 struct request {
     const struct stacks_module *stacks;
     long id;
+    const char *pmi_descriptor; /* its PMI_FD, or NULL */
 };
 
 /* What a worker tells of one rank. */
@@ -52,8 +56,44 @@ static struct threads read_threads(struct arena *arena, long id)
     return threads;
 }
 
-/* Being held can interrupt a sleeper's system call, so one that sleeps outside MPI is
- * looked at only once. */
+static bool is_own_socket(struct arena *arena, const struct request *request,
+                          long number)
+{
+    const struct descriptors held = descriptors_of(arena, request->id);
+    VEC_EACH (const struct descriptor, one, &held)
+        if (one->number == number && text_starts_with(one->target, "socket:"))
+            return !text_equal(request->pmi_descriptor,
+                               text_format(arena, "%ld", number));
+    return false;
+}
+
+/* Holding a process makes some calls that it sleeps in fail with EINTR, such as
+ * epoll_wait, semop, or a read from a socket with a timeout. These ones go on. */
+static bool can_be_held(struct arena *arena, const struct request *request)
+{
+    static const long restarted[] = {
+        SYS_futex,       SYS_nanosleep, SYS_clock_nanosleep, SYS_restart_syscall,
+        SYS_ppoll,       SYS_pselect6,  SYS_wait4,           SYS_waitid,
+        SYS_sched_yield,
+#ifdef SYS_poll
+        SYS_poll,        SYS_select,
+#endif
+    };
+    const char *text =
+        file_value(arena, text_format(arena, "/proc/%ld/syscall", request->id));
+    char *arguments = NULL;
+    const long call = text ? strtol(text, &arguments, 10) : -1;
+    /* It is running, or outside any call; or ptrace is denied, which is said later. */
+    if (call < 0 || arguments == text)
+        return true;
+    for (size_t i = 0; i < COUNT_OF(restarted); i++)
+        if (call == restarted[i])
+            return true;
+    return call == SYS_read &&
+           !is_own_socket(arena, request, strtol(arguments, NULL, 16));
+}
+
+/* One that sleeps outside MPI is looked at only once. */
 static int sample(struct arena *arena, const struct request *request,
                   struct answer *answer, struct error *error)
 {
@@ -68,7 +108,9 @@ static int sample(struct arena *arena, const struct request *request,
         struct words frames = {0};
         clock_pause(look ? LOOK_GAP_SECONDS : 0);
         const struct threads threads = read_threads(arena, request->id);
-        if (!reader || request->stacks->read(arena, reader, &frames, error) < 0)
+        if (!can_be_held(arena, request))
+            words_add(arena, &frames, "a system call");
+        else if (!reader || request->stacks->read(arena, reader, &frames, error) < 0)
             return -1;
         const bool within = rank_place_of(arena, &frames).call != NULL;
         *(within ? &inside : &outside) = frames;
@@ -152,7 +194,9 @@ static void inspect_some(struct arena *arena, const struct rank_process *process
         } else if (!stacks) {
             ranks[i].trouble = text_copy(arena, missing.text);
         } else if (worker_start(&workers[i], answer_for_rank,
-                                &(struct request){stacks, member->id}) < 0) {
+                                &(struct request){stacks, member->id,
+                                                  environment_get(&member->environment,
+                                                                  "PMI_FD")}) < 0) {
             ranks[i].trouble = "no process could be started to read its stack";
         }
     }
@@ -162,15 +206,17 @@ static void inspect_some(struct arena *arena, const struct rank_process *process
 }
 
 static void note_traffic(struct arena *arena, const struct census *census,
-                         struct rdma_traffic before, struct rank *ranks)
+                         struct node_traffic before, struct rank *ranks)
 {
     const struct tcp_traffic tcp = traffic_tcp(arena, census);
-    const struct rdma_traffic rdma = traffic_rdma(arena, census);
+    const struct node_traffic now = traffic_of_node(arena, census, true);
     for (size_t i = 0; i < census->ranks.count; i++) {
         const struct rank_process *process = &census->ranks.items[i];
-        ranks[i].traffic_hidden = process->traffic_hidden || !tcp.known ||
-                                  (process->uses_rdma && !rdma.ports);
-        ranks[i].moving |= traffic_rdma_moved(before, rdma);
+        ranks[i].traffic_hidden = process->traffic_hidden ||
+                                  (!tcp.known && now.tcp_segments < 0) ||
+                                  (process->uses_rdma && !now.rdma_ports);
+        ranks[i].moving |= traffic_rdma_moved(before, now) ||
+                           (!tcp.known && traffic_tcp_moved(before, now));
         ranks[i].still = tcp.still;
     }
 }
@@ -193,7 +239,7 @@ int ranks_inspect(struct arena *arena, struct attempt_mark mark, double timeout,
     if (census_take(arena, mark, NULL, &census, error) < 0)
         return -1;
     census_tell_files(arena, &census, arena, &(struct index){0}, files);
-    const struct rdma_traffic before = traffic_rdma(arena, &census);
+    const struct node_traffic before = traffic_of_node(arena, &census, true);
     *ranks = (struct ranks){0};
     VEC_EACH (const struct rank_process, process, &census.ranks)
         VEC_PUSH(arena, ranks,

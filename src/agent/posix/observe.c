@@ -41,7 +41,7 @@ struct observer {
     int departed;
     bool mpi;
 
-    struct rdma_traffic rdma;
+    struct node_traffic rdma;
     double moved; /* as clock_steady; negative before the first time */
 };
 
@@ -133,7 +133,7 @@ static struct sight take_pulse(struct arena *arena, struct observer *observer)
         take_census(observer);
         tcp = traffic_tcp(arena, &observer->census);
     }
-    const struct rdma_traffic rdma = traffic_rdma(arena, &observer->census);
+    const struct node_traffic rdma = traffic_of_node(arena, &observer->census, false);
     const double now = clock_steady();
     if (traffic_rdma_moved(observer->rdma, rdma))
         observer->moved = now;

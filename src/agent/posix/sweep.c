@@ -6,6 +6,7 @@
 #include "base/clock.h"
 
 static const double KILL_SECONDS = 5;
+static const double HALT_SECONDS = 0.4;
 static const double PAUSE_SECONDS = 0.02;
 
 /* Sends each member a signal, unless `number` is 0. Returns how many may be left or
@@ -45,4 +46,20 @@ int ranks_sweep(struct attempt_mark mark, double patience, struct error *error)
         empty_looks = left == 0 ? empty_looks + 1 : 0;
     }
     return left;
+}
+
+/* A launcher that loses a rank signals the others, so each node first stops its own and
+ * gives the other nodes time to do the same. */
+void ranks_halt(struct attempt_mark mark)
+{
+    struct arena *arena = arena_create();
+    struct members members = {0};
+    (void)members_find(arena, mark, NULL, &members, NULL);
+    for (int number = SIGSTOP; number; number = number == SIGSTOP ? SIGKILL : 0) {
+        VEC_EACH (const struct member, member, &members)
+            if (!member_is_launcher(member))
+                member_signal(arena, member, number);
+        clock_pause(number == SIGSTOP ? HALT_SECONDS : 0);
+    }
+    arena_destroy(arena);
 }

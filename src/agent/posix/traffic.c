@@ -1,5 +1,6 @@
 #include "agent/posix/traffic.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,7 +9,12 @@
 #include "base/files.h"
 #include "base/subnet.h"
 
-enum { LINKS_MAX = 8, IDLE_PACKETS = 128, IDLE_PACKETS_PER_PORT = 64 };
+enum {
+    LINKS_MAX = 8,
+    IDLE_SEGMENTS = 12,
+    IDLE_PACKETS = 128,
+    IDLE_PACKETS_PER_PORT = 64
+};
 
 static int oldest_first(const void *left, const void *right)
 {
@@ -60,30 +66,56 @@ struct tcp_traffic traffic_tcp(struct arena *arena, const struct census *census)
     return traffic;
 }
 
-struct rdma_traffic traffic_rdma(struct arena *arena, const struct census *census)
+/* /proc/net/snmp has a line of names and then a line of values for each protocol. */
+static long long tcp_segments(struct arena *arena)
+{
+    const struct words lines =
+        words_split(arena, file_value(arena, "/proc/net/snmp"), "\n");
+    long long count = -1;
+    for (size_t line = 0; line + 1 < lines.count; line += 2) {
+        const struct words names =
+            words_split(arena, text_after(lines.items[line], "Tcp:"), " ");
+        const struct words values =
+            words_split(arena, text_after(lines.items[line + 1], "Tcp:"), " ");
+        for (size_t i = 0; i < names.count && i < values.count; i++)
+            if (text_equal(names.items[i], "InSegs"))
+                (void)text_to_long(values.items[i], 0, LLONG_MAX, &count);
+    }
+    return count;
+}
+
+struct node_traffic traffic_of_node(struct arena *arena, const struct census *census,
+                                    bool with_tcp)
 {
     /* InfiniBand's and most RoCE adapters', Soft-RoCE's, and EFA's. */
     static const char *const counters[] = {
         "counters/port_rcv_packets", "hw_counters/rcvd_pkts", "hw_counters/rx_pkts"};
-    struct rdma_traffic traffic = {0};
+    struct node_traffic traffic = {.tcp_segments = with_tcp ? tcp_segments(arena) : -1};
     bool used = false;
     VEC_EACH (const struct rank_process, rank, &census->ranks)
         used = used || rank->uses_rdma;
     const struct words ports =
         used ? file_glob(arena, "/sys/class/infiniband/*/ports/*") : (struct words){0};
     WORDS_EACH (port, &ports) {
-        const char *value = NULL;
-        for (size_t i = 0; !value && i < COUNT_OF(counters); i++)
-            value = file_value(arena, text_format(arena, "%s/%s", port, counters[i]));
-        traffic.ports += value != NULL;
-        traffic.packets += value ? strtoull(value, NULL, 10) : 0;
+        long long count = -1;
+        for (size_t i = 0; count < 0 && i < COUNT_OF(counters); i++)
+            (void)text_to_long(
+                file_value(arena, text_format(arena, "%s/%s", port, counters[i])), 0,
+                LLONG_MAX / 1024, &count);
+        traffic.rdma_ports += count >= 0;
+        traffic.rdma_packets += count >= 0 ? count : 0;
     }
     return traffic;
 }
 
-bool traffic_rdma_moved(struct rdma_traffic before, struct rdma_traffic now)
+bool traffic_rdma_moved(struct node_traffic before, struct node_traffic now)
 {
-    return now.ports && now.ports == before.ports &&
-           now.packets - before.packets >
-               IDLE_PACKETS + IDLE_PACKETS_PER_PORT * (unsigned long long)now.ports;
+    return now.rdma_ports && now.rdma_ports == before.rdma_ports &&
+           now.rdma_packets - before.rdma_packets >
+               IDLE_PACKETS + IDLE_PACKETS_PER_PORT * now.rdma_ports;
+}
+
+bool traffic_tcp_moved(struct node_traffic before, struct node_traffic now)
+{
+    return now.tcp_segments - before.tcp_segments > IDLE_SEGMENTS;
 }

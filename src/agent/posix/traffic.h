@@ -15,14 +15,20 @@ struct tcp_traffic {
 
 struct tcp_traffic traffic_tcp(struct arena *arena, const struct census *census);
 
-/* The packets that the node's adapters have received, whoever they were for. */
-struct rdma_traffic {
-    int ports; /* that count them; 0 if no rank has an adapter open */
-    unsigned long long packets;
+/* What the node has received, whoever it was for. */
+struct node_traffic {
+    int rdma_ports; /* that count packets; 0 if no rank has an adapter open */
+    long long rdma_packets;
+    long long tcp_segments; /* -1 if unknown, or not asked for */
 };
 
-struct rdma_traffic traffic_rdma(struct arena *arena, const struct census *census);
+struct node_traffic traffic_of_node(struct arena *arena, const struct census *census,
+                                    bool with_tcp);
 
 /* Whether more has arrived than a survey or a peer that resends into a dead link would
  * explain. Ranks that work and never leave MPI receive far more. */
-bool traffic_rdma_moved(struct rdma_traffic before, struct rdma_traffic now);
+bool traffic_rdma_moved(struct node_traffic before, struct node_traffic now);
+
+/* For a kernel that does not list its sockets: whether more than a launcher's few
+ * segments have arrived during a close look. */
+bool traffic_tcp_moved(struct node_traffic before, struct node_traffic now);

@@ -129,6 +129,12 @@ int ranks_sweep(struct attempt_mark mark, double patience, struct error *error)
     return 0;
 }
 
+/* Ending a process runs none of its code here, so the sweep is enough. */
+void ranks_halt(struct attempt_mark mark)
+{
+    (void)mark;
+}
+
 static int compare_ranks(const void *left, const void *right)
 {
     return ((const struct rank *)left)->rank - ((const struct rank *)right)->rank;

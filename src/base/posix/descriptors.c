@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,11 +31,18 @@ struct descriptors descriptors_of(struct arena *arena, long process)
 }
 
 /* The rights of the link are the descriptor's mode. */
-bool descriptor_writes(struct arena *arena, long process, int number)
+enum descriptor_mode descriptor_mode(struct arena *arena, long process, int number)
 {
     struct stat link;
-    return lstat(text_format(arena, "/proc/%ld/fd/%d", process, number), &link) == 0 &&
-           (link.st_mode & S_IWUSR);
+    if (lstat(text_format(arena, "/proc/%ld/fd/%d", process, number), &link) < 0 ||
+        !(link.st_mode & S_IWUSR))
+        return DESCRIPTOR_READS;
+    return link.st_mode & S_IRUSR ? DESCRIPTOR_DOES_BOTH : DESCRIPTOR_WRITES;
+}
+
+static bool descriptor_writes(struct arena *arena, long process, int number)
+{
+    return descriptor_mode(arena, process, number) != DESCRIPTOR_READS;
 }
 
 /* If the process reads one of `pipes`, adds the pipes and the files that it writes. */
@@ -67,6 +75,27 @@ struct words descriptors_downstream(struct arena *arena)
         known = pipes.count;
         WORDS_EACH (folder, &folders)
             follow(arena, strtol(path_base(folder), NULL, 10), &pipes, &files);
+    }
+    return files;
+}
+
+struct words descriptors_of_others(struct arena *arena, const char *entry)
+{
+    enum { ENVIRONMENT_BYTES_MAX = 8 << 20 };
+    const struct words folders = file_glob(arena, "/proc/[0-9]*");
+    struct words files = {0};
+    WORDS_EACH (folder, &folders) {
+        const long process = strtol(path_base(folder), NULL, 10);
+        const char *bytes;
+        size_t size;
+        if (file_read(arena, text_format(arena, "%s/environ", folder),
+                      ENVIRONMENT_BYTES_MAX, &bytes, &size, NULL) < 0 ||
+            memmem(bytes, size, entry, strlen(entry)))
+            continue;
+        const struct descriptors held = descriptors_of(arena, process);
+        VEC_EACH (const struct descriptor, one, &held)
+            if (*one->target == '/' && descriptor_writes(arena, process, one->number))
+                words_add(arena, &files, one->target);
     }
     return files;
 }

@@ -52,23 +52,20 @@ bool tree_entry_read(struct arena *arena, const char *path, struct tree_entry *e
               AT_STATX_FORCE_SYNC | AT_NO_AUTOMOUNT | AT_SYMLINK_NOFOLLOW,
               STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
         return false;
-    if (S_ISLNK(status.stx_mode)) {
-        const char *target = path_real(arena, path);
-        return target && !text_equal(target, path) &&
-               tree_entry_read(arena, target, entry);
-    }
     const struct file_system system = file_system_of(path, &status);
     const enum file_kind other = S_ISDIR(status.stx_mode) ? FILE_DIRECTORY : FILE_OTHER;
     const double born =
         status.stx_mask & STATX_BTIME ? seconds_of(status.stx_btime) : 0;
     *entry = (struct tree_entry){
         .path = path,
-        .kind = S_ISREG(status.stx_mode) ? FILE_REGULAR : other,
+        .kind =
+            S_ISREG(status.stx_mode) || S_ISLNK(status.stx_mode) ? FILE_REGULAR : other,
         .identity = text_format(arena, "%llx:%llu:%.6f", system.id,
                                 (unsigned long long)status.stx_ino, born),
         .size = (long long)status.stx_size,
         .changed = seconds_of(status.stx_ctime),
         .born = born,
+        .is_link = S_ISLNK(status.stx_mode),
         .writable = status.stx_uid == geteuid() || access(path, W_OK) == 0,
         .node_local = system.node_local,
     };

@@ -18,6 +18,7 @@
  *   segv | abort       a bug on the last rank
  *   deadlock           the last rank waits for a message that nobody sends
  */
+#include <fcntl.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <sched.h>
@@ -102,6 +103,12 @@ static void *chat(void *unused)
     return unused;
 }
 
+static void save(int number)
+{
+    close(creat("saved", 0644));
+    _exit(128 + number);
+}
+
 static void note_round(int round)
 {
     static FILE *file;
@@ -118,7 +125,8 @@ static void note_round(int round)
     }
 }
 
-static void work_until_resumed(void)
+/* Its name must not pass for that of an MPI call. */
+static __attribute__((noinline)) void mpi_work_until_resumed(void)
 {
     static char message[1 << 20];
     const int turns = rank == 0 && option("think", 0) ? 10000000 : 0;
@@ -142,7 +150,7 @@ static void interlude(void)
               stderr);
     if (option("think", 0) || option("churn", 0)) {
         announce_attempt("PAUSED");
-        work_until_resumed();
+        mpi_work_until_resumed();
     }
     if (option("pause", 0)) {
         announce_attempt("PAUSED");
@@ -194,6 +202,8 @@ int main(int argc, char **argv)
     setvbuf(stdout, line, _IOLBF, sizeof line);
 
     announce_attempt("START");
+    if (option("saves", 0))
+        signal(SIGTERM, save);
     pthread_t thread;
     if (rank == 0 && option("chatty", 0))
         pthread_create(&thread, NULL, chat, NULL);
