@@ -13,6 +13,7 @@
 
 /* All observers together send about this many heartbeats a second at the most. */
 static const double HEARTBEATS_PER_SECOND = 250;
+static const double CLEANING_SECONDS = 3;
 
 struct loop {
     struct launch *launch;
@@ -89,8 +90,11 @@ static struct end end_attempt(struct loop *loop, const struct action *action)
         running->output.length < 0 &&
         output_fate(running->output, running->relay) == OUTPUT_CLEAN)
         relay_divert(running->relay);
-    if (by_us && action->relaunch && action->files)
+    if (by_us && action->relaunch && action->files) {
         looks_halt(loop->launch, running);
+        /* Open MPI 4's mpirun crashes if it is signalled while it cleans up. */
+        (void)process_wait(&running->launcher, CLEANING_SECONDS);
+    }
     struct end end = running_finish(running, VEC_LAST(&loop->launch->attempts));
     end.by_us = by_us;
     return end;

@@ -5,7 +5,10 @@
  * open their files and many fail, and both slow down on a node where they are costly.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,7 +25,7 @@ static const double PULSE_SECONDS_MAX = 2;
 static const double CENSUS_SECONDS_MAX = 10;
 static const double SHARE_OF_A_CORE = 0.003; /* for pulses, and again for censuses */
 static const double EARLY_SHARE_OF_A_CORE = 0.03;
-static const double EARLY_SECONDS = 5;
+static const double EARLY_SECONDS = 10;
 /* One that a dead file server holds up for this long is ended. */
 static const double ROUND_SECONDS_MAX = 600;
 
@@ -40,6 +43,9 @@ struct observer {
     struct index files_told;
     int departed;
     bool mpi;
+
+    int folder;    /* the working directory */
+    int creations; /* readable once a file has been created there */
 
     struct node_traffic rdma;
     double moved; /* as clock_steady; negative before the first time */
@@ -174,23 +180,59 @@ static uint64_t gist_of(struct arena *arena, const struct observer *observer,
     return text_hash(text.items, text.count);
 }
 
-/* Returns early, and true, once every rank that is known has ended. */
-static bool await_ranks(const struct census *census, double seconds)
+/* A job often opens its log and fails at its first message, between two censuses. This
+ * uses dnotify, as closing an inotify descriptor would delay our exit. */
+static void watch_creations(struct observer *observer)
 {
+    sigset_t only;
+    (void)sigemptyset(&only);
+    (void)sigaddset(&only, SIGIO);
+    observer->creations = sigprocmask(SIG_BLOCK, &only, NULL) == 0
+                              ? signalfd(-1, &only, SFD_CLOEXEC | SFD_NONBLOCK)
+                              : -1;
+    observer->folder = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (observer->creations >= 0)
+        (void)fcntl(observer->folder, F_NOTIFY, DN_CREATE | DN_MULTISHOT);
+}
+
+/* Returns whether a file was created. The census that follows keeps to its share. */
+static bool take_creation(struct observer *observer)
+{
+    struct signalfd_siginfo signal;
+    if (observer->creations < 0 ||
+        read(observer->creations, &signal, sizeof signal) <= 0)
+        return false;
+    clock_pause(observer->census_taken + observer->census_cost / EARLY_SHARE_OF_A_CORE -
+                clock_steady());
+    return true;
+}
+
+/* Returns early, and true, if a census is called for: every rank that is known has
+ * ended, or a file was created. */
+static bool await_change(struct observer *observer, double seconds)
+{
+    const struct census *census = &observer->census;
     const double deadline = clock_steady() + seconds;
-    bool ended = census->ranks.count > 0;
-    for (size_t i = 0; ended && i < census->ranks.count; i++) {
-        struct pollfd exit = {
-            (int)syscall(SYS_pidfd_open, census->ranks.items[i].member.id, 0), POLLIN,
-            0};
-        const double left = deadline - clock_steady();
-        ended = exit.fd < 0 ? errno == ESRCH
-                            : poll(&exit, 1, left > 0 ? (int)(left * 1000) : 0) > 0;
-        stream_close(&exit.fd);
+    if (clock_steady() - observer->began > EARLY_SECONDS) {
+        stream_close(&observer->folder);
+        stream_close(&observer->creations);
     }
-    if (!ended)
-        clock_pause(deadline - clock_steady());
-    return ended;
+    for (size_t i = 0; i < census->ranks.count || i == 0; i++) {
+        const bool known = i < census->ranks.count;
+        struct pollfd watched[] = {
+            {known ? (int)syscall(SYS_pidfd_open, census->ranks.items[i].member.id, 0)
+                   : -1,
+             POLLIN, 0},
+            {observer->creations, POLLIN, 0}};
+        const bool gone = known && watched[0].fd < 0 && errno == ESRCH;
+        const double left = deadline - clock_steady();
+        (void)poll(watched, COUNT_OF(watched),
+                   !gone && left > 0 ? (int)(left * 1000) : 0);
+        stream_close(&watched[0].fd);
+        if (!gone && !watched[0].revents)
+            return take_creation(observer);
+    }
+    return true;
 }
 
 void ranks_observe(struct attempt_mark mark, struct observer_pace pace,
@@ -204,12 +246,13 @@ void ranks_observe(struct attempt_mark mark, struct observer_pace pace,
                                 .moved = -1};
     const double pulse_most =
         clamp(pace.grace / 10, PAUSE_SECONDS_MIN, PULSE_SECONDS_MAX);
+    watch_creations(&observer);
     uint64_t told = 0;
     double told_at = 0;
-    for (bool going = true, ended = true; going;) {
+    for (bool going = true, changed = true; going;) {
         struct arena *arena = arena_create();
         lifetime_limit(ROUND_SECONDS_MAX);
-        if (ended || census_is_due(&observer, CENSUS_SECONDS_MAX))
+        if (changed || census_is_due(&observer, CENSUS_SECONDS_MAX))
             take_census(&observer);
         const double start = processor_seconds();
         const double census_taken = observer.census_taken;
@@ -227,9 +270,12 @@ void ranks_observe(struct attempt_mark mark, struct observer_pace pace,
             processor_seconds() - start -
             (observer.census_taken > census_taken ? observer.census_cost : 0);
         const double pause = pause_after(&observer, cost, pulse_most);
-        ended = going && await_ranks(&observer.census,
-                                     pause < pace.heartbeat ? pause : pace.heartbeat);
+        changed =
+            going &&
+            await_change(&observer, pause < pace.heartbeat ? pause : pace.heartbeat);
     }
+    stream_close(&observer.folder);
+    stream_close(&observer.creations);
     arena_destroy(observer.census_arena);
     arena_destroy(observer.arena);
 }

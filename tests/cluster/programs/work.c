@@ -5,16 +5,19 @@
  *   stdin              first copy stdin to the file "stdin.copy"
  *   clock              rank 0 prints "SECONDS" and how long the rounds took
  *   affinity           each rank prints its host, CPUs and OMP_NUM_THREADS
- *   dump | append      the last rank adds each round's number to the file $STEPS, or
- * else "steps", which it keeps open or closes each time chatty             a thread of
- * rank 0 prints all the time exit=N             rank 0's status after MPI_Finalize
+ *   dump               the last rank adds each round's number to a file, held open
+ *   append             the same, closing it each time; it is $STEPS, or "steps"
+ *   saves              SIGTERM makes each rank create the file "saved"
+ *   chatty             a thread of rank 0 prints all the time
+ *   exit=N             rank 0's status after MPI_Finalize
  *
  * and what happens after the first round:
  *
- *   pause              print "PAUSED" and the attempt, and wait until a file "resume"
- * can be removed quiet=SECONDS      no output and no traffic scare              rank 0
- * prints one of Open MPI's fatal errors think              rank 0 computes until a file
- * "resume" can be removed churn              all go on exchanging messages until then
+ *   pause              print "PAUSED", and wait until a file "resume" can be removed
+ *   think              the same, while rank 0 computes
+ *   churn              the same, while all exchange messages
+ *   quiet=SECONDS      no output and no traffic
+ *   scare              rank 0 prints one of Open MPI's fatal errors
  *   segv | abort       a bug on the last rank
  *   deadlock           the last rank waits for a message that nobody sends
  */
