@@ -51,8 +51,9 @@ struct places places_of(struct arena *arena, const struct job *job)
         const bool common =
             !in_program && (names_common_place(before) ||
                             names_common_place(environment_name(arena, word)));
-        const struct words pieces =
-            is_program || common ? (struct words){0} : pieces_of(arena, word);
+        struct words pieces = {0};
+        if (!is_program && !common)
+            pieces = pieces_of(arena, word);
         WORDS_EACH (piece, &pieces) {
             if (is_far(piece) && places.named.count < PLACES_MAX)
                 words_add(arena, &places.named, piece);
@@ -76,7 +77,7 @@ static void add_far(struct arena *arena, const char *text, struct words *found)
 static void add_from_input(struct arena *arena, const char *path, struct words *found)
 {
     const char *text;
-    const struct file_facts facts = path ? file_facts(path) : (struct file_facts){0};
+    const struct file_facts facts = file_facts(path ? path : "");
     if (facts.kind == FILE_REGULAR && facts.size < INPUT_BYTES_MAX &&
         file_read(arena, path, INPUT_BYTES_MAX, &text, NULL, NULL) == 0)
         add_far(arena, text, found);

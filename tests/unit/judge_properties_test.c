@@ -100,7 +100,7 @@ START_TEST(a_job_whose_ranks_move_is_never_ended_and_nothing_unknown_ends_one)
         arena_destroy(arena);
     }
     arena = lasting;
-    ck_assert_between(ended, count / 10, count * 9 / 10);
+    ck_assert_between(ended, 0.1 * count, 0.9 * count);
 }
 
 START_TEST(a_link_that_stays_dead_ends_a_waiting_job_within_the_patience)

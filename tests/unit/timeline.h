@@ -130,7 +130,7 @@ static inline void note_action(struct player *player, const struct action *actio
 static inline void tell_judge(struct player *player, struct event event)
 {
     event.time = player->now;
-    event.interruption = player->phase ? player->phase->interruption : 0;
+    event.interruption = player->phase->interruption;
     const struct actions actions = judge_take(player->judge, arena, &event);
     VEC_EACH (const struct action, action, &actions)
         note_action(player, action);
@@ -191,7 +191,7 @@ static inline void pass_second(struct player *player)
     if (phase->doing == MOVES && player->story->terms.spans_nodes)
         player->moved = player->now;
     player->shm_turns += phase->doing == MOVES_IN_SHM;
-    if (!before || !before->link_dead)
+    if (!before->link_dead)
         player->link_since = player->now;
     observe(player);
     tell_judge(player, (struct event){EVENT_TICK,
@@ -293,7 +293,9 @@ static inline void answer_request(struct player *player)
 
 static inline struct outcome play_story(const struct story *story, bool replayed)
 {
+    static const struct end success = {0};
     struct player player = {.story = story,
+                            .phase = phase_at(story, 0),
                             .judge = judge_create(arena),
                             .replayer = replayed ? judge_create(arena) : NULL};
     tell_judge(&player, (struct event){EVENT_BEGIN, .terms = story->terms});
@@ -305,9 +307,8 @@ static inline struct outcome play_story(const struct story *story, bool replayed
             ck_abort_msg("the judge waits for nothing at %.0f s", player.now);
         } else if (again || player.now >= story->length) {
             player.running = false;
-            tell_judge(&player,
-                       (struct event){EVENT_ENDED,
-                                      .end = again ? (struct end){0} : story->end});
+            tell_judge(&player, (struct event){EVENT_ENDED,
+                                               .end = again ? success : story->end});
         } else {
             pass_second(&player);
         }

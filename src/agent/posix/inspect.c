@@ -182,7 +182,7 @@ static void inspect_some(struct arena *arena, const struct rank_process *process
 {
     struct error missing;
     const struct stacks_module *stacks = module_load("stacks", &missing);
-    struct worker workers[WORKERS];
+    struct worker workers[WORKERS] = {0};
     for (size_t i = 0; i < count; i++) {
         const struct member *member = &processes[i].member;
         if (has_tracer(arena, member->id)) {
