@@ -35,18 +35,19 @@ bool tree_ignores(struct arena *arena, const char *ignored, const char *path)
 }
 
 static void add(struct arena *arena, const struct tree_request *request,
-                const char *path, bool deep, struct tree *tree)
+                const char *path, const struct tree_entry *folder, struct tree *tree)
 {
     struct tree_entry entry;
     if (!tree_entry_read(arena, path, &entry) ||
         (request->node_local && !entry.node_local))
         return;
-    entry.deep = deep;
+    entry.deep = folder->deep;
+    entry.foreign = !entry.writable && !folder->writable;
     if (index_add(arena, &tree->paths, entry.path) == tree->entries.count)
         VEC_PUSH(arena, &tree->entries, entry);
     const char *target = entry.is_link ? path_real(arena, path) : NULL;
     if (target && !text_equal(target, path))
-        add(arena, request, target, deep, tree);
+        add(arena, request, target, folder, tree);
 }
 
 static const char *path_in(struct arena *arena, const char *folder, const char *name)
@@ -60,7 +61,8 @@ static void add_root(struct arena *arena, const struct tree_request *request,
     const char *real = path_real(arena, path);
     const char *folder = real ? NULL : path_real(arena, path_directory(arena, path));
     if (real)
-        add(arena, request, real, deep, tree);
+        add(arena, request, real, &(struct tree_entry){.deep = deep, .writable = true},
+            tree);
     else if (folder)
         (void)index_add(arena, &tree->absent, path_in(arena, folder, path_base(path)));
 }
@@ -71,19 +73,19 @@ static void list(struct arena *arena, const struct tree_request *request,
     const struct tree_entry folder = tree->entries.items[place];
     const size_t count = tree->entries.count;
     struct words names = {0};
-    if (folder.kind != FILE_DIRECTORY || !folder.writable || folder.listed)
+    if (folder.kind != FILE_DIRECTORY || folder.foreign || folder.listed)
         return;
     bool whole =
         count < request->entries_max && clock_steady() < request->deadline &&
         tree_names(arena, folder.path, request->entries_max - count, &names) == 0;
     for (size_t i = 0; whole && i < names.count; i++) {
         if (!fits_any(ignored, names.items[i]))
-            add(arena, request, path_in(arena, folder.path, names.items[i]),
-                folder.deep, tree);
+            add(arena, request, path_in(arena, folder.path, names.items[i]), &folder,
+                tree);
         whole = clock_steady() < request->deadline;
     }
     tree->entries.items[place].listed = whole;
-    if (!whole && !tree->unread)
+    if (!whole && folder.writable && !tree->unread)
         tree->unread = folder.path;
 }
 

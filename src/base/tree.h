@@ -17,6 +17,7 @@ struct tree_entry {
     bool writable;
     bool node_local; /* its file system is of a kind that other hosts do not share */
     bool listed;     /* a folder, all of whose entries are in the tree */
+    bool foreign;    /* neither it nor the folder that it is in may be written to */
     bool deep;       /* it was reached from a root whose subfolders count */
 };
 
@@ -47,7 +48,8 @@ struct tree {
     const char *unread;  /* a folder that a limit kept it out of, or NULL */
 };
 
-/* Takes the nearest entries first, and passes over folders that we may not write to. */
+/* Takes the nearest entries first, and goes only one level into folders that we may not
+ * write to. */
 struct tree tree_walk(struct arena *arena, const struct tree_request *request);
 
 const struct tree_entry *tree_find(const struct tree *tree, const char *path);

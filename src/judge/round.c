@@ -1,68 +1,11 @@
 #include "judge/round.h"
 
 #include "base/units.h"
-#include "judge/bars.h"
+#include "judge/sentence.h"
+#include "judge/spell.h"
 #include "judge/verdict.h"
 
 enum { QUOTE_BYTES = 300 };
-
-double round_still_since(const struct trial *trial)
-{
-    return larger(trial->progress.moved, trial->watch.held_at);
-}
-
-double round_quiet_since(const struct trial *trial)
-{
-    return larger(round_still_since(trial), trial->watch.printed_at);
-}
-
-bool round_fatal_stands(const struct judge *judge)
-{
-    return judge->trial.watch.fatal_at >=
-           judge->trial.progress.moved - judge->terms.grace;
-}
-
-bool round_stall_is_due(const struct judge *judge)
-{
-    return judge->terms.stall > 0 && judge->now - round_quiet_since(&judge->trial) >=
-                                         judge->trial.watch.stall_limit;
-}
-
-/* The fault is over, so later launches must not go by what was found of it. */
-static void close_spell(struct judge *judge, const char *reason)
-{
-    struct trial *trial = &judge->trial;
-    const struct spell *spell = &trial->watch.spell;
-    if (spell->plight.kind != PLIGHT_NONE || judge->awaiting != AWAIT_NOTHING)
-        judge_order(judge, ACTION_SPARE, "%s", reason);
-    if (spell->told)
-        judge_order(judge, ACTION_SAY,
-                    "attempt %d is no longer held to be blocked, as %s", trial->number,
-                    reason);
-    if (trial->fault_cached)
-        judge_order(judge, ACTION_FORGET, "%s", reason);
-    trial->fault_cached = false;
-    trial->watch.recovered_at = judge->now;
-    trial->watch.spell = (struct spell){0};
-    trial->ruling.diagnosis = (struct diagnosis){0};
-    judge->awaiting = AWAIT_NOTHING;
-}
-
-bool round_ranks_move(struct judge *judge, const struct outlook *outlook)
-{
-    struct trial *trial = &judge->trial;
-    struct watch *watch = &trial->watch;
-    if (outlook->held)
-        watch->held_at = judge->now;
-    const bool held =
-        watch->held_at >= (watch->spell.open ? watch->spell.opened : judge->now);
-    const bool moves = outlook->moving || (watch->spell.open &&
-                                           trial->progress.moved > watch->spell.opened);
-    if (watch->spell.open && (moves || held))
-        close_spell(judge, moves ? "its ranks move data"
-                                 : "it is stopped, or its output is not being read");
-    return moves || held;
-}
 
 /* Whether the round goes on. News that came during its last step may have ended it. */
 static bool still_wanted(struct judge *judge)
@@ -70,10 +13,10 @@ static bool still_wanted(struct judge *judge)
     const struct outlook outlook =
         progress_outlook(&judge->trial.progress, judge->now, judge->terms.heartbeat);
     struct evidence *evidence = &judge->trial.watch.spell.evidence;
-    if (round_ranks_move(judge, &outlook))
+    if (spell_ranks_move(judge, &outlook))
         return false;
     evidence->link = outlook.link;
-    evidence->fatal = round_fatal_stands(judge);
+    evidence->fatal = spell_fatal_stands(judge);
     evidence->exception = judge->trial.watch.exception_at != NEVER;
     evidence->departed = judge->trial.progress.departed;
     return true;
@@ -91,19 +34,11 @@ void round_begin(struct judge *judge, const char *reason)
     judge->awaiting = AWAIT_ROUND_WORDS;
 }
 
-void round_end_attempt(struct judge *judge, bool relaunch, const char *reason)
-{
-    struct action *end = judge_order(judge, ACTION_END, "%s", reason);
-    end->relaunch = relaunch;
-    end->files = !bars_are_waived(&judge->terms);
-    judge->awaiting = AWAIT_END;
-}
-
 /* Puts off the next look for the same evidence. */
 static void back_off(struct judge *judge)
 {
     struct watch *watch = &judge->trial.watch;
-    const double still = judge->now - round_still_since(&judge->trial);
+    const double still = judge->now - spell_still_since(&judge->trial);
     watch->still_limit = 2 * larger(still, watch->still_limit);
     watch->rest = smaller(larger(2 * watch->rest, judge->terms.grace / 2),
                           larger(judge->terms.patience, judge->terms.grace));
@@ -116,7 +51,7 @@ static void spare(struct judge *judge, const char *reason)
     struct spell *spell = &judge->trial.watch.spell;
     back_off(judge);
     if (spell->plight.kind != PLIGHT_NONE) {
-        close_spell(judge, reason);
+        spell_close(judge, reason);
         return;
     }
     judge_order(judge, ACTION_SPARE, "%s", reason);
@@ -126,7 +61,7 @@ static void spare(struct judge *judge, const char *reason)
 static void inspect_if_suspected(struct judge *judge)
 {
     struct spell *spell = &judge->trial.watch.spell;
-    if (!plight_is_suspected(&spell->evidence) && !round_stall_is_due(judge)) {
+    if (!plight_is_suspected(&spell->evidence) && !spell_stall_is_due(judge)) {
         spare(judge, spell->evidence.test.complete
                          ? "nothing that it uses is found broken"
                          : "nothing is known against it");
@@ -185,7 +120,7 @@ static bool report_stall(struct judge *judge)
     struct trial *trial = &judge->trial;
     const struct evidence *evidence = &trial->watch.spell.evidence;
     const enum on_stall asked = judge->terms.on_stall;
-    const double quiet = judge->now - round_quiet_since(trial);
+    const double quiet = judge->now - spell_quiet_since(trial);
     const char *fault =
         evidence->test.lost ? evidence->test.lost : evidence->test.breakage;
     trial->watch.stall_limit = 2 * quiet;
@@ -208,7 +143,7 @@ static bool report_stall(struct judge *judge)
                         verdict_led_by(judge->arena, &hang, evidence->ranks.text)};
     trial->worked = larger(judge->now - quiet, trial->watch.computing_at) -
                     trial->started - trial->watch.paused;
-    round_end_attempt(judge, hang.retry, "watch.on_stall asks for it");
+    sentence_carry_out(judge, hang.retry, "watch.on_stall asks for it");
     return true;
 }
 
@@ -230,108 +165,6 @@ static const char *doubt_about(struct arena *arena, const struct evidence *evide
             text_brief(arena, evidence->words.evidence.items[0], QUOTE_BYTES));
     return fault ? text_format(arena, "%s; it is left running, as %s", fault, reason)
                  : NULL;
-}
-
-static struct diagnosis diagnose_plight(struct judge *judge)
-{
-    struct arena *arena = judge->arena;
-    const struct spell *spell = &judge->trial.watch.spell;
-    const struct evidence *evidence = &spell->evidence;
-    const struct retest *test = &evidence->test;
-    const char *reason = spell->plight.reason;
-    struct diagnosis verdict =
-        verdict_weigh(arena, &judge->terms, &evidence->words, test, false);
-    if (spell->plight.kind == PLIGHT_DEAD_LINK) {
-        const bool fails = words_contain(&test->broken, evidence->link.network);
-        reason =
-            text_format(arena, "%s%s%s", reason, fails || test->lost ? ", and " : "",
-                        test->lost ? test->lost
-                        : fails    ? "a fresh test of that network fails"
-                                   : "");
-        verdict = (struct diagnosis){
-            .cause = test->breakage ? test->cause : CAUSE_UNREACHABLE,
-            .retry = !test->lost,
-            .advice = "Ask your administrator to check that path."};
-        if (test->breakage)
-            words_add(arena, &verdict.evidence, test->breakage);
-    } else if (verdict.cause == CAUSE_NONE) {
-        verdict = (struct diagnosis){
-            .cause = CAUSE_APP,
-            .advice =
-                "Look at what that rank printed last, and at its node's system log."};
-    }
-    return verdict_led_by(arena, &verdict, reason);
-}
-
-/* A blocked job may yet recover, so it gets as long as a relaunch would cost. */
-static void set_deadline(struct judge *judge)
-{
-    const struct terms *terms = &judge->terms;
-    struct spell *spell = &judge->trial.watch.spell;
-    const double wait = spell->plight.kind == PLIGHT_BEYOND ? terms->grace
-                        : spell->bar                        ? terms->patience
-                                     : larger(terms->grace, judge->trial.worked);
-    spell->deadline = spell->since + smaller(wait, terms->patience);
-    spell->rounds++;
-    spell->armed =
-        spell->rounds > 1 && spell->deadline - judge->now <= terms->grace / 4;
-    /* The last round starts early enough to end at the deadline. */
-    const double lead = smaller(judge->now - spell->round_began, terms->grace / 4);
-    spell->next_round =
-        smaller(spell->deadline - lead,
-                judge->now + 2 * larger(judge->now - spell->since, terms->grace));
-    judge_order(judge, ACTION_SPARE, "%s; it has until %.0f s to recover%s%s",
-                spell->plight.reason, spell->deadline,
-                spell->bar ? ", as no relaunch could follow: " : "",
-                spell->bar ? spell->bar : "");
-    judge->awaiting = AWAIT_NOTHING;
-}
-
-static void enter_plight(struct judge *judge, struct plight plight)
-{
-    struct trial *trial = &judge->trial;
-    struct spell *spell = &trial->watch.spell;
-    const struct evidence *evidence = &spell->evidence;
-    const double began = plight.kind == PLIGHT_DEAD_LINK
-                             ? evidence->link.since
-                             : spell->round_began - judge->terms.grace / 2;
-    if (spell->plight.kind == PLIGHT_NONE)
-        spell->since =
-            larger(began, larger(round_still_since(trial), trial->watch.computing_at));
-    /* Only a dead link's own socket can vouch for the time between two looks. */
-    if (plight.kind != PLIGHT_DEAD_LINK &&
-        !text_equal(spell->shared, evidence->ranks.shared))
-        spell->rounds = 0;
-    spell->plight = plight;
-    spell->doubt = NULL;
-    spell->broken = (struct words){0};
-    if (plight.kind == PLIGHT_DEAD_LINK) {
-        words_append(judge->arena, &spell->broken, &evidence->test.broken);
-        words_add_once(judge->arena, &spell->broken, evidence->link.network);
-    }
-    trial->worked = spell->since - trial->started - trial->watch.paused;
-    trial->ruling.stacks = evidence->ranks.text;
-    trial->ruling.diagnosis = diagnose_plight(judge);
-
-    spell->cure = NULL;
-    spell->bar = NULL;
-    if (evidence->test.lost)
-        spell->bar = text_format(judge->arena,
-                                 "%s, so the end of its ranks could not be confirmed",
-                                 evidence->test.lost);
-    else if (!trial->ruling.diagnosis.retry)
-        spell->bar = "no setting is known to cure that";
-    if (spell->bar || plight.kind == PLIGHT_BEYOND) {
-        set_deadline(judge);
-        return;
-    }
-    struct action *weigh =
-        judge_order(judge, ACTION_WEIGH,
-                    "how long it is given depends on whether a relaunch could follow");
-    weigh->diagnosis = &trial->ruling.diagnosis;
-    weigh->broken = spell->broken;
-    weigh->files = !bars_are_waived(&judge->terms);
-    judge->awaiting = AWAIT_ROUND_PROSPECT;
 }
 
 /* Shared memory shows its traffic only to a close look, or to two of them. */
@@ -359,23 +192,23 @@ void round_take_ranks(struct judge *judge, const struct event *event)
     const struct whereabouts *ranks = &event->ranks;
     if (!still_wanted(judge))
         return;
-    const bool stalled = round_stall_is_due(judge);
+    const bool stalled = spell_stall_is_due(judge);
     if (look_saw_movement(judge, ranks)) {
         back_off(judge);
         watch->stall_limit *= stalled ? 2 : 1;
-        close_spell(judge, "its ranks move data");
+        spell_close(judge, "its ranks move data");
         return;
     }
     spell->evidence.ranks = *ranks;
     const struct plight plight = plight_of(judge->arena, &spell->evidence);
     if (ranks->computing || ranks->held)
         watch->computing_at = judge->now;
-    if (round_stall_is_due(judge) &&
+    if (spell_stall_is_due(judge) &&
         (plight.kind == PLIGHT_NONE || judge->terms.on_stall == ON_STALL_END) &&
         report_stall(judge))
         return;
     if (plight.kind != PLIGHT_NONE) {
-        enter_plight(judge, plight);
+        sentence_pass(judge, plight);
     } else {
         spell->doubt = doubt_about(judge->arena, &spell->evidence, plight.reason);
         spare(judge, plight.reason);
@@ -385,18 +218,6 @@ void round_take_ranks(struct judge *judge, const struct event *event)
 
 void round_take_prospect(struct judge *judge, const struct event *event)
 {
-    struct trial *trial = &judge->trial;
-    struct spell *spell = &trial->watch.spell;
-    const char *doubt = spell->evidence.ranks.doubt;
-    if (!still_wanted(judge))
-        return;
-    spell->bar =
-        bar_to_rerun(judge->arena, &judge->terms,
-                     &(struct rerun){trial->number, trial->worked, &event->prospect});
-    if (!spell->bar && doubt)
-        spell->bar = text_format(
-            judge->arena, "the end of its ranks could not be confirmed (%s)", doubt);
-    spell->cure = event->prospect.change;
-    trial->fault_cached |= spell->cure != NULL;
-    set_deadline(judge);
+    if (still_wanted(judge))
+        sentence_take_prospect(judge, &event->prospect);
 }

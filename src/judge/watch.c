@@ -4,6 +4,8 @@
 
 #include "base/units.h"
 #include "judge/round.h"
+#include "judge/sentence.h"
+#include "judge/spell.h"
 
 /* So that a short job pays nothing for observers on other nodes. */
 static const double OBSERVE_AFTER_SECONDS = 5;
@@ -47,7 +49,7 @@ static void note_tick(struct judge *judge, const struct tick *tick)
     watch->last_tick = now;
     if (tick->printed)
         watch->printed_at = now;
-    if (tick->fatal && !round_fatal_stands(judge))
+    if (tick->fatal && !spell_fatal_stands(judge))
         watch->fatal_since = now;
     if (tick->fatal)
         watch->fatal_at = now;
@@ -79,7 +81,7 @@ static bool is_ripe(const struct judge *judge, double time)
 {
     const struct watch *watch = &judge->trial.watch;
     return time != NEVER &&
-           judge->now >= larger(time, round_still_since(&judge->trial)) +
+           judge->now >= larger(time, spell_still_since(&judge->trial)) +
                              judge->terms.grace / 2 &&
            (time > watch->looked_at || judge->now >= watch->rest_until);
 }
@@ -89,8 +91,8 @@ static bool is_ripe(const struct judge *judge, double time)
 static bool is_still_for_long(const struct judge *judge, const struct outlook *outlook)
 {
     const struct watch *watch = &judge->trial.watch;
-    const double since = outlook->spinning ? round_still_since(&judge->trial)
-                                           : round_quiet_since(&judge->trial);
+    const double since = outlook->spinning ? spell_still_since(&judge->trial)
+                                           : spell_quiet_since(&judge->trial);
     const double limit = since > watch->looked_at
                              ? smaller(watch->still_limit, larger(judge->terms.patience,
                                                                   judge->terms.grace))
@@ -104,13 +106,13 @@ static const char *cause_to_look(const struct judge *judge,
     const struct watch *watch = &judge->trial.watch;
     if (outlook->link.node && is_ripe(judge, outlook->link.since))
         return plight_link_text(judge->scratch, &outlook->link);
-    if (round_fatal_stands(judge) && is_ripe(judge, watch->fatal_since))
+    if (spell_fatal_stands(judge) && is_ripe(judge, watch->fatal_since))
         return "it printed a fatal error";
     if (is_ripe(judge, watch->exception_at))
         return "it printed a traceback";
     if (is_ripe(judge, judge->trial.progress.departed_at))
         return "a rank has ended";
-    if (round_stall_is_due(judge))
+    if (spell_stall_is_due(judge))
         return "it has been quiet for watch.stall";
     return is_still_for_long(judge, outlook)
                ? "its ranks have moved no data for a while"
@@ -181,7 +183,7 @@ static void follow_plight(struct judge *judge, const struct outlook *outlook)
         trial->ruling.ending = ENDED_STUCK;
         trial->ruling.quiet_seconds = judge->now - spell->since;
         trial->broken = spell->broken;
-        round_end_attempt(
+        sentence_carry_out(
             judge, !spell->bar,
             text_format(judge->scratch, "%s, for %s", spell->plight.reason,
                         duration_text(judge->scratch, trial->ruling.quiet_seconds)));
@@ -191,7 +193,7 @@ static void follow_plight(struct judge *judge, const struct outlook *outlook)
         (due || spell->deadline > spell->since + grace))
         tell_of_wait(judge);
     if ((due && link_is_gone) || (!spell->armed && judge->now >= spell->next_round) ||
-        (judge->terms.on_stall == ON_STALL_END && round_stall_is_due(judge)))
+        (judge->terms.on_stall == ON_STALL_END && spell_stall_is_due(judge)))
         round_begin(judge, "it may have recovered since the last look");
 }
 
@@ -205,7 +207,7 @@ void watch_take_tick(struct judge *judge, const struct event *event)
     keep_observed(judge);
     const struct outlook outlook =
         progress_outlook(&judge->trial.progress, judge->now, judge->terms.heartbeat);
-    if (round_ranks_move(judge, &outlook)) {
+    if (spell_ranks_move(judge, &outlook)) {
         if (outlook.moving &&
             tell_of_link(judge, &outlook.link,
                          "it is left running, as its ranks still move data"))
@@ -218,12 +220,12 @@ void watch_take_tick(struct judge *judge, const struct event *event)
         return;
     }
     if (watch->spell.doubt && !watch->doubt_told &&
-        judge->now >= round_still_since(&judge->trial) + judge->terms.grace) {
+        judge->now >= spell_still_since(&judge->trial) + judge->terms.grace) {
         watch->doubt_told = true;
         judge_order(judge, ACTION_SAY, "attempt %d has moved no data for %s, and %s",
                     judge->trial.number,
                     duration_text(judge->scratch,
-                                  judge->now - round_still_since(&judge->trial)),
+                                  judge->now - spell_still_since(&judge->trial)),
                     watch->spell.doubt);
     }
     const char *cause = cause_to_look(judge, &outlook);

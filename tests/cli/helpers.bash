@@ -57,3 +57,11 @@ surveys() { find "$CALLS" -name 'survey.*.argv' | wc -l; }
 launch_words() { tr '\0' '\n' <"$CALLS/launch.${1:-$(launches)}.argv"; }
 launch_line() { launch_words "$@" | paste -sd ' '; }
 launch_env() { tr '\0' '\n' <"$CALLS/launch.${1:-$(launches)}.env"; }
+
+# Sets $FAULT to an error that a setting cures, and $FAIL_ONCE to code for on_launch with
+# which the first attempt fails by it.
+# shellcheck disable=SC2016,SC2034
+curable_fault() {
+    export FAULT='[7.1] [n1:7:0] cma_ep.c:81 UCX ERROR process_vm_readv(pid=8) returned -1: Operation not permitted'
+    FAIL_ONCE='[ "$MPIWARDEN_ATTEMPT" != 1 ] || { echo "$FAULT" >&2; exit 1; }'
+}

@@ -6,8 +6,7 @@ load helpers
 setup() {
     sandbox
     stand_in ompi4
-    export FAULT='[7.1] [n1:7:0] cma_ep.c:81 UCX ERROR process_vm_readv(pid=8) returned -1: Operation not permitted'
-    FAIL_ONCE='[ "$MPIWARDEN_ATTEMPT" != 1 ] || { echo "$FAULT" >&2; exit 1; }'
+    curable_fault
     PRINT='echo "part $MPIWARDEN_ATTEMPT"'
 }
 

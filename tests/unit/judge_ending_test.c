@@ -193,6 +193,8 @@ static const struct {
     {{5, WAITS, .path_broken = true, .untraceable = true},
      "not all its ranks can be seen"},
     {{5, WAITS, .fatal = true, .untraceable = true}, "not all its ranks can be seen"},
+    {{5, WAITS, .path_broken = true, .doubtful = true}, "a hidden process"},
+    {{5, WAITS, .all_gone = true}, "its launcher may be finishing"},
     {{5, WAITS, .rank_left = true}, "nothing that it uses is found broken"},
     {{5, WAITS, .exception = true}, "nothing that they use is found broken"},
     {{5, WAITS, .unobserved = true}, "nothing that it uses is found broken"},
@@ -296,8 +298,78 @@ START_TEST(a_job_that_prints_or_uses_shared_memory_has_not_stalled)
     assert_spared(&story, "");
 }
 
+START_TEST(a_launcher_that_hangs_after_a_fatal_error_ended_all_ranks_is_ended)
+{
+    struct story story = story_create(HOUR);
+    story.words = mpi_words(CAUSE_APP, "MPI_ABORT");
+    THEN(&story, 5, WAITS, .all_gone = true, .fatal = true);
+    const struct outcome outcome = play(&story);
+    ck_assert_between(outcome.ended_at, 24, 27);
+    ck_assert_said(outcome, "its ranks are gone, after: MPI_ABORT");
+}
+
+START_TEST(a_job_is_not_ended_early_for_a_relaunch_that_no_sweep_could_allow)
+{
+    struct story story = story_create(500);
+    THEN(&story, 5, DEAD_LINK, .doubtful = true);
+    assert_spared(&story, "could not be confirmed (a hidden process)");
+    story.phases.items[0] = (struct phase){5, DEAD_LINK, .login_fails = true};
+    assert_spared(&story, "n2 cannot be reached, so the end of its ranks");
+}
+
+START_TEST(a_rank_that_an_observer_sees_stopped_spares_a_job_to_the_last_second)
+{
+    struct story story = story_create(HOUR);
+    THEN(&story, 5, DEAD_LINK);
+    THEN(&story, 25, STOPPED, .link_dead = true, .path_broken = true,
+         .untraceable = true);
+    ck_assert_int_le(assert_spared(&story, "it is stopped").counts[ACTION_INSPECT], 2);
+}
+
+START_TEST(a_job_is_blocked_only_from_when_it_was_last_seen_computing)
+{
+    struct story story = story_create(HOUR);
+    THEN(&story, 5, COMPUTES, .link_dead = true, .path_broken = true);
+    THEN(&story, 40, DEAD_LINK);
+    ck_assert_double_ge(play(&story).ended_at, 65);
+}
+
+START_TEST(waiting_ranks_must_be_seen_whole_twice)
+{
+    struct story story = story_create(HOUR);
+    story.terms.patience = 20;
+    THEN(&story, 5, DEAD_LINK, .doubtful = true);
+    THEN(&story, 20, WAITS, .path_broken = true);
+    ck_assert_int_eq(play(&story).counts[ACTION_INSPECT], 3);
+}
+
+START_TEST(observers_that_fail_are_started_again_a_few_times)
+{
+    struct story story = story_create(HOUR);
+    THEN(&story, 10, MOVES, .unobserved = true);
+    ck_assert_int_eq(assert_spared(&story, "").counts[ACTION_OBSERVE], 3);
+}
+
+START_TEST(a_job_under_a_debugger_has_not_stalled)
+{
+    struct story story = story_create(HOUR);
+    story.terms.on_stall = ON_STALL_END;
+    THEN(&story, 5, STOPPED, .unobserved = true);
+    assert_spared(&story, "under a debugger");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests,
+                   a_launcher_that_hangs_after_a_fatal_error_ended_all_ranks_is_ended);
+    tcase_add_test(tests,
+                   a_job_is_not_ended_early_for_a_relaunch_that_no_sweep_could_allow);
+    tcase_add_test(
+        tests, a_rank_that_an_observer_sees_stopped_spares_a_job_to_the_last_second);
+    tcase_add_test(tests, a_job_is_blocked_only_from_when_it_was_last_seen_computing);
+    tcase_add_test(tests, waiting_ranks_must_be_seen_whole_twice);
+    tcase_add_test(tests, observers_that_fail_are_started_again_a_few_times);
+    tcase_add_test(tests, a_job_under_a_debugger_has_not_stalled);
     tcase_add_test(tests, a_job_whose_ranks_move_is_never_looked_at);
     tcase_add_test(tests, a_short_job_gets_no_observers);
     tcase_add_loop_test(

@@ -91,6 +91,9 @@ START_TEST(a_job_that_failed_in_finalize_has_finished)
     THEN(&story, 1, MOVES, .path_broken = true);
     story.words.yields = story.words.finished = true;
     assert_once(&story, "not retrying");
+    story.length = 2000;
+    THEN(&story, 3, WAITS, .path_broken = true);
+    assert_once(&story, "no setting is known to cure that");
 }
 
 START_TEST(a_lost_node_is_named_and_ends_the_launch)

@@ -232,8 +232,17 @@ START_TEST(a_time_in_whole_seconds_may_be_later_than_it_says)
               !tree_time_since(99, 100.5));
 }
 
+START_TEST(a_folder_that_is_not_ours_may_hold_one_that_is)
+{
+    begin("mkdir -m 777 out; echo 0 >out/f; chmod 666 out/f; chmod 755 . .. ../..", "");
+    shell("echo 1 >>out/f");
+    ck_assert(geteuid() != 0 || setuid(54321) == 0);
+    ck_assert_pstr_eq(reviewed().altered, "out/f");
+}
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_folder_that_is_not_ours_may_hold_one_that_is);
     tcase_add_test(tests, files_that_the_job_created_are_set_aside_wherever_they_are);
     tcase_add_loop_test(tests, a_change_to_a_file_that_was_there_is_found, 0,
                         COUNT_OF(altered));

@@ -37,7 +37,9 @@ struct phase {
     bool suspended;
     bool unobserved;
     bool untraceable;
-    int signal; /* passed on as the phase begins */
+    bool doubtful; /* a close look finds a process that may be one more rank */
+    bool all_gone; /* only the launcher is left */
+    int signal;    /* passed on as the phase begins */
     int interruption;
 };
 
@@ -164,7 +166,7 @@ static inline void observe(struct player *player)
     const struct phase *phase = player->phase;
     const double still = player->now - player->moved;
     for (int i = 0; i < 3 && !phase->unobserved; i++) {
-        const bool gone = i == 1 && phase->rank_gone;
+        const bool gone = phase->all_gone || (i == 1 && phase->rank_gone);
         struct news news = {.observer = i,
                             .node = nodes[i],
                             .ranks = !gone && !(i == 1 && phase->doing == STARTS),
@@ -197,6 +199,7 @@ static inline void pass_second(struct player *player)
     tell_judge(player, (struct event){EVENT_TICK,
                                       .tick = {.held = phase->suspended,
                                                .printed = phase->prints,
+                                               .unobserved = phase->unobserved,
                                                .fatal = begins && phase->fatal,
                                                .exception = begins && phase->exception,
                                                .signal = begins ? phase->signal : 0}});
@@ -232,7 +235,10 @@ static inline struct whereabouts ranks_of_player(const struct player *player)
                                 .still = player->moved ? player->now - player->moved
                                                        : STILL_FOR_EVER,
                                 .shared = "0"};
-    if (phase->untraceable) {
+    ranks.doubt = phase->doubtful ? "a hidden process" : NULL;
+    if (phase->all_gone)
+        ranks.found = 0;
+    if (phase->untraceable || phase->all_gone) {
         ranks.unseen = ranks.found;
         return ranks;
     }
