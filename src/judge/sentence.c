@@ -47,10 +47,9 @@ static void set_deadline(struct judge *judge)
     spell->rounds++;
     spell->armed =
         spell->rounds > 1 && spell->deadline - judge->now <= terms->grace / 4;
-    /* The last round starts early enough to end at the deadline. */
-    const double lead = smaller(judge->now - spell->round_began, terms->grace / 4);
+    /* The last round starts early enough to be over by the deadline. */
     spell->next_round =
-        smaller(spell->deadline - lead,
+        smaller(spell->deadline - terms->grace / 4,
                 judge->now + 2 * larger(judge->now - spell->since, terms->grace));
     judge_order(judge, ACTION_SPARE, "%s; it has until %.0f s to recover%s%s",
                 spell->plight.reason, spell->deadline,

@@ -331,7 +331,9 @@ START_TEST(a_job_is_blocked_only_from_when_it_was_last_seen_computing)
     struct story story = story_create(HOUR);
     THEN(&story, 5, COMPUTES, .link_dead = true, .path_broken = true);
     THEN(&story, 40, DEAD_LINK);
-    ck_assert_double_ge(play(&story).ended_at, 65);
+    story.terms.window = 20;
+    const struct outcome outcome = play(&story);
+    ck_assert_said(outcome, "past retry.window");
 }
 
 START_TEST(waiting_ranks_must_be_seen_whole_twice)

@@ -75,9 +75,9 @@ END
     assert_lacks "$(launch_line 2)" DISABLE_ND
     assert_contains "$(launch_line 3)" '-genv MPICH_DISABLE_ND 1'
     cat fail.1 fail.2 sent | cmp - received
-    cmp sent stdin.2
-    rank gone left.1
-    rank gone left.2
+    cmp sent ../stdin.2
+    rank gone ../left.1
+    rank gone ../left.2
 }
 
 @test "a node with a provider and no adapter sends the job to sockets" {
@@ -88,7 +88,7 @@ END
 [ch3:nd] Could not connect via NetworkDirect to rank 8 with business card (port=50211 description="10.20.0.5 n5 ").
 There is no NetworkDirect information in the business card and fallback to the socket interconnect is disabled.
 END
-    run mpiwarden --survey all.json rank.exe </dev/null
+    run logged --survey all.json rank.exe </dev/null
     assert_status 0
     assert_contains "$(launch_line 2)" '-genv MPICH_DISABLE_ND 1'
     assert_contains "$(launch_line 2)" '-genv MPICH_NETMASK 10.20.0.0/255.255.0.0'
@@ -101,7 +101,7 @@ END
 unable to connect to 10.20.0.5 n5  on port 50211, no endpoint matches the netmask 192.168.60.0/255.255.255.0
 END
     seq 100 >sent
-    run mpiwarden -genv MPICH_NETMASK 192.168.60.0/24 rank.exe cat <sent
+    run logged -genv MPICH_NETMASK 192.168.60.0/24 rank.exe cat <sent
     assert_status 0
     assert_contains "$(launch_line 2)" '-genv MPICH_NETMASK 10.20.0.0/255.255.0.0'
     assert_equal "$(tail -n 100 <<<"$output")" "$(<sent)"
@@ -136,7 +136,7 @@ END
         assert_lacks "$output" 'op en'
     done
     registration_report | fails 1
-    run mpiwarden --report report.json -pwd 'op en' rank.exe </dev/null
+    run logged --report report.json -pwd 'op en' rank.exe </dev/null
     assert_status 0
     assert_lacks "$output$(<report.json)" 'op en'
     assert_contains "$(launch_line 2)" '-pwd op en'

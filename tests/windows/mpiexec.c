@@ -1,8 +1,9 @@
 /* A stand-in for MS-MPI's mpiexec, steered by files in the working directory.
  *
- * Attempt N writes its arguments to launch.N, one a line. If there is a file fail.N, it
- * saves its stdin in stdin.N, leaves a rank behind, and prints the file as its abort
- * report. If not, it runs rank.exe once. Agents are run for real, once for each host.
+ * Attempt N writes its arguments to ../launch.N, one a line. If there is a file fail.N,
+ * it saves its stdin in ../stdin.N, leaves a rank behind, and prints the file as its
+ * abort report. If not, it runs rank.exe once. Agents are run for real, once for each
+ * host. A new file in the working directory would stop a retry.
  */
 #include "stand_in.h"
 
@@ -27,7 +28,7 @@ static FILE *numbered(const char *stem, const char *mode)
 
 static void record(wchar_t **argv)
 {
-    FILE *file = numbered("launch", "wb");
+    FILE *file = numbered("../launch", "wb");
     for (char word[4096]; *++argv; fprintf(file, "%s\n", word))
         WideCharToMultiByte(CP_UTF8, 0, *argv, -1, word, sizeof word, NULL, NULL);
     fclose(file);
@@ -65,13 +66,13 @@ static int fail(FILE *report)
     char line[128];
     STARTUPINFOA startup = {.cb = sizeof startup};
     PROCESS_INFORMATION rank;
-    snprintf(mark, sizeof mark, "left.%s", getenv("MPIWARDEN_ATTEMPT"));
+    snprintf(mark, sizeof mark, "../left.%s", getenv("MPIWARDEN_ATTEMPT"));
     snprintf(line, sizeof line, "rank.exe linger %s", mark);
     if (CreateProcessA(NULL, line, NULL, NULL, FALSE,
                        DETACHED_PROCESS | CREATE_BREAKAWAY_FROM_JOB, NULL, NULL,
                        &startup, &rank))
         await_file(mark);
-    copy(stdin, numbered("stdin", "wb"));
+    copy(stdin, numbered("../stdin", "wb"));
     copy(report, stdout);
     return -4;
 }

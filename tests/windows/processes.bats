@@ -7,7 +7,7 @@ load helpers
     run mpiwarden /NP 2 rank.exe "${words[@]}"
     assert_status 0
     assert_quiet
-    assert_equal "$(tail -n +5 launch.1)" "$(printf '%s\n' /NP 2 rank.exe "${words[@]}")"
+    assert_equal "$(tail -n +5 ../launch.1)" "$(printf '%s\n' /NP 2 rank.exe "${words[@]}")"
 }
 
 @test "all 32 bits of an exit code are kept, also when stepping aside" {
@@ -70,7 +70,7 @@ load helpers
     assert_equal "$(launches)" 0
     printf '%s\r\n' "$output" >pasted.bat
     win cmd /c pasted.bat
-    assert_equal "$(tail -n 3 launch.1)" $'rank.exe\na b\nc'
+    assert_equal "$(tail -n 3 ../launch.1)" $'rank.exe\na b\nc'
 }
 
 @test "a damaged program is the launcher's business" {
