@@ -21,6 +21,9 @@ enum stream_kind stream_kind(int fd);
 /* Whether both lead to one file, pipe or terminal, as after 2>&1. */
 bool stream_same(int a, int b);
 
+/* Whether `fd` leads to the regular file at `path`, by whatever name it was opened. */
+bool stream_leads_to(int fd, const char *path);
+
 /* Returns the bytes read, 0 at the end, STREAM_FAILED or STREAM_TIMED_OUT. */
 long stream_read(int fd, void *bytes, size_t size, double timeout);
 

@@ -1,7 +1,6 @@
 #include "loop/rerun.h"
 
 #include "base/files.h"
-#include "base/stream.h"
 #include "run/helper.h"
 #include "scheduler/scheduler.h"
 
@@ -13,9 +12,7 @@ static struct words own_files(const struct launch *launch)
     struct arena *arena = launch->arena;
     const char *cache = NULL;
     (void)file_private_directory(arena, &cache, NULL);
-    const char *const paths[] = {launch->journal, cache,
-                                 stream_path(arena, STREAM_OUTPUT),
-                                 stream_path(arena, STREAM_ERRORS)};
+    const char *const paths[] = {launch->journal, cache};
     struct words files = {0};
     words_append(arena, &files, &launch->own_files);
     for (size_t i = 0; i < COUNT_OF(paths); i++)

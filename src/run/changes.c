@@ -1,5 +1,7 @@
 #include "run/changes.h"
 
+#include "base/stream.h"
+
 static bool is_within(const char *path, const char *place)
 {
     const char *rest = text_after(path, place);
@@ -84,7 +86,9 @@ static bool sort_file(struct arena *arena, const struct comparison *comparison,
             note(&changes->unexplained, entry->path);
         return false;
     }
-    if (!appeared && !has_changed(comparison, entry))
+    if ((!appeared && !has_changed(comparison, entry)) ||
+        stream_leads_to(STREAM_OUTPUT, entry->path) ||
+        stream_leads_to(STREAM_ERRORS, entry->path))
         return false;
     const enum age age = age_of(arena, comparison, entry);
     if (age == AGE_OLD)

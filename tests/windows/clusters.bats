@@ -68,13 +68,15 @@ END
     cluster 6
     registration_report | fails 1 2
     seq 50000 >sent
-    parent pipe rank.exe cat <sent >received 2>log
+    # Only a file that Wine has opened itself has a name, by which it can be read back.
+    win cmd /c 'parent.exe pipe mpiwarden.exe rank.exe cat <sent >received 2>log'
     assert_contains "$(<log)" 'exit code 00000000'
     assert_lacks "$(launch_line 1)" MPICH_
     assert_contains "$(launch_line 2)" '-genv MPICH_ND_ZCOPY_THRESHOLD -1'
     assert_lacks "$(launch_line 2)" DISABLE_ND
     assert_contains "$(launch_line 3)" '-genv MPICH_DISABLE_ND 1'
-    cat fail.1 fail.2 sent | cmp - received
+    cmp sent received
+    cmp fail.1 .mpiwarden-attempt1-*/received
     cmp sent ../stdin.2
     rank gone ../left.1
     rank gone ../left.2
@@ -88,7 +90,7 @@ END
 [ch3:nd] Could not connect via NetworkDirect to rank 8 with business card (port=50211 description="10.20.0.5 n5 ").
 There is no NetworkDirect information in the business card and fallback to the socket interconnect is disabled.
 END
-    run logged --survey all.json rank.exe </dev/null
+    run mpiwarden --survey all.json rank.exe </dev/null
     assert_status 0
     assert_contains "$(launch_line 2)" '-genv MPICH_DISABLE_ND 1'
     assert_contains "$(launch_line 2)" '-genv MPICH_NETMASK 10.20.0.0/255.255.0.0'
@@ -101,7 +103,7 @@ END
 unable to connect to 10.20.0.5 n5  on port 50211, no endpoint matches the netmask 192.168.60.0/255.255.255.0
 END
     seq 100 >sent
-    run logged -genv MPICH_NETMASK 192.168.60.0/24 rank.exe cat <sent
+    run mpiwarden -genv MPICH_NETMASK 192.168.60.0/24 rank.exe cat <sent
     assert_status 0
     assert_contains "$(launch_line 2)" '-genv MPICH_NETMASK 10.20.0.0/255.255.0.0'
     assert_equal "$(tail -n 100 <<<"$output")" "$(<sent)"
@@ -136,7 +138,7 @@ END
         assert_lacks "$output" 'op en'
     done
     registration_report | fails 1
-    run logged --report report.json -pwd 'op en' rank.exe </dev/null
+    run mpiwarden --report report.json -pwd 'op en' rank.exe </dev/null
     assert_status 0
     assert_lacks "$output$(<report.json)" 'op en'
     assert_contains "$(launch_line 2)" '-pwd op en'

@@ -18,13 +18,6 @@ setup() {
 
 win() { timeout 60 wine64 "$@" 3>&-; }
 mpiwarden() { win "$BUILD/windows/mpiwarden.exe" "$@"; }
-# With both streams in a file, since a pipe that has carried a report stops a retry.
-logged() {
-    local status=0
-    mpiwarden "$@" >../log 2>&1 || status=$?
-    cat ../log
-    return $status
-}
 parent() { win "$BUILD/tests/windows/parent.exe" "$1" mpiwarden.exe "${@:2}"; }
 rank() { win "$BUILD/tests/windows/rank.exe" "$@"; }
 

@@ -31,6 +31,14 @@ bool stream_same(int a, int b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+bool stream_leads_to(int fd, const char *path)
+{
+    struct stat opened;
+    struct stat named;
+    return fstat(fd, &opened) == 0 && stat(path, &named) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
 /* Whether `fd` became ready before the deadline. */
 static bool await(int fd, short events, double deadline)
 {

@@ -9,6 +9,8 @@
 #include "base/files.h"
 #include "base/windows/native.h"
 
+#include <winternl.h>
+
 /* A pipe that does not wait takes nothing of a piece that it cannot take whole. */
 enum { OFFER_BYTES_MAX = 4096, WRITE_BYTES_MAX = 32 << 10 };
 
@@ -23,23 +25,39 @@ enum stream_kind stream_kind(int fd)
     return GetFileType(handle) == FILE_TYPE_PIPE ? STREAM_IS_PIPE : STREAM_IS_FILE;
 }
 
-static bool identify(int fd, BY_HANDLE_FILE_INFORMATION *about)
+/* Unlike GetFileInformationByHandle, this needs no right to read the file. A pipe's
+ * number may be 0. */
+static bool identify(int fd, long long identity[2])
 {
-    return GetFileType(native_handle(fd)) == FILE_TYPE_DISK &&
-           GetFileInformationByHandle(native_handle(fd), about);
+    IO_STATUS_BLOCK result;
+    DWORD volume = 0;
+    identity[0] = 0;
+    (void)NtQueryInformationFile(native_handle(fd), &result, identity, sizeof *identity,
+                                 FileInternalInformation);
+    (void)GetVolumeInformationByHandleW(native_handle(fd), NULL, 0, &volume, NULL, NULL,
+                                        NULL, 0);
+    identity[1] = volume;
+    return identity[0] != 0;
 }
 
 bool stream_same(int a, int b)
 {
-    BY_HANDLE_FILE_INFORMATION first;
-    BY_HANDLE_FILE_INFORMATION second;
-    if (identify(a, &first) && identify(b, &second))
-        return first.dwVolumeSerialNumber == second.dwVolumeSerialNumber &&
-               first.nFileIndexHigh == second.nFileIndexHigh &&
-               first.nFileIndexLow == second.nFileIndexLow;
+    long long first[2];
+    long long second[2];
+    if (identify(a, first) && identify(b, second))
+        return first[0] == second[0] &&
+               (first[1] == second[1] || !first[1] || !second[1]);
     return native_handle(a) == native_handle(b) ||
            (stream_kind(a) == STREAM_IS_TERMINAL &&
             stream_kind(b) == STREAM_IS_TERMINAL);
+}
+
+bool stream_leads_to(int fd, const char *path)
+{
+    int named = file_open(path);
+    const bool same = named >= 0 && stream_same(fd, named);
+    stream_close(&named);
+    return same;
 }
 
 static int failed(void)
