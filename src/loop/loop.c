@@ -217,6 +217,7 @@ static void deliver_sightings(struct loop *loop)
             file->node = sighting->observer ? news.node : NULL;
         ledger_note(running->ledger, &sighting->sight.files);
         running->ranks_seen |= news.ranks > 0;
+        running->mpi_seen |= news.mpi;
         deliver(loop, (struct event){EVENT_NEWS, .news = news}, sighting->time);
     }
 }

@@ -54,7 +54,8 @@ struct prospect rerun_weigh(const struct launch *launch, const struct running *r
         const struct review review = {
             text_format(arena, ID_VARIABLE "=%s", VEC_LAST(&launch->attempts)->id),
             own_files(launch), logs_find(arena, &launch->request.profile->logs.value),
-            running->ranks_seen ? &job->environment : NULL};
+            running->ranks_seen,
+            running->mpi_seen ? job->environment : (struct words){0}};
         ledger_review(arena, running->ledger, &review, &prospect);
     }
     return prospect;

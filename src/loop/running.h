@@ -20,6 +20,7 @@ struct running {
     struct ledger *ledger;
     struct observers *observers;
     bool ranks_seen; /* by an observer */
+    bool mpi_seen;   /* loaded in one of them */
     bool guarded;
     struct process guard;
 

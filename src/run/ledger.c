@@ -144,7 +144,7 @@ static void follow_notes(struct ledger *ledger, struct index *held,
         if (same)
             (void)index_add(arena, held, entry.path);
         (void)index_add(arena, places, note->path);
-        if (same && ledger->review.environment &&
+        if (same && ledger->review.widely &&
             tree_time_since(entry.changed, ledger->started))
             (void)index_add(arena, places, path_directory(arena, note->path));
     }
@@ -178,9 +178,9 @@ static void search(void *context)
         if (!index_find(&shared, path, NULL))
             (void)index_add(arena, &comparison.jobs, path);
     add_real(arena, &review->logs, &places);
-    if (review->environment) {
+    if (review->widely) {
         const struct words nearby =
-            places_nearby(arena, &ledger->places, review->environment);
+            places_nearby(arena, &ledger->places, &review->environment);
         add_real(arena, &nearby, &places);
     }
     const struct words downstream = descriptors_downstream(arena);
@@ -213,13 +213,10 @@ static bool run_search(struct ledger *ledger, const struct review *review)
         return false;
     arena_destroy(ledger->search_arena);
     struct arena *arena = ledger->search_arena = arena_create();
-    struct words *environment =
-        review->environment ? ARENA_NEW(arena, struct words) : NULL;
-    if (environment)
-        *environment = copy_all(arena, review->environment);
     ledger->review =
         (struct review){text_copy(arena, review->mark), copy_all(arena, &review->ours),
-                        copy_all(arena, &review->logs), environment};
+                        copy_all(arena, &review->logs), review->widely,
+                        copy_all(arena, &review->environment)};
     ledger->remote = ledger->unsearched = NULL;
     ledger->search = background_start(arena, search, ledger);
     return background_wait(ledger->search, 2 * SEARCH_SECONDS);

@@ -25,9 +25,9 @@ struct review {
     const char *mark;  /* the entry in the environment of the attempt's processes */
     struct words ours; /* files and folders that mpiwarden writes */
     struct words logs; /* files that the user has named as the job's */
-    /* The job's environment, if its ranks were seen to run: then places that it only
-     * leads to are searched too. Otherwise NULL. */
-    const struct words *environment;
+    /* Its ranks were seen to run, so places that it only leads to are searched too. */
+    bool widely;
+    struct words environment; /* in which to look for more of them */
 };
 
 /* Fills in the prospect's files, within seconds. */

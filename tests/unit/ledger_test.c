@@ -30,7 +30,6 @@ static const char *shell(const char *script)
 static void begin(const char *before, const char *arguments)
 {
     static struct job job = {.launcher = LAUNCHER_HYDRA, .launcher_name = "mpiexec"};
-    static const struct words no_variables = {0};
     ck_assert_int_eq(chdir(scratch_directory()), 0);
     shell("mkdir job far");
     ck_assert_int_eq(chdir("job"), 0);
@@ -38,7 +37,7 @@ static void begin(const char *before, const char *arguments)
     job.arguments =
         words_split(arena, text_format(arena, "-n 1 ./app %s", arguments), " ");
     launcher_parse(arena, &job);
-    review = (struct review){.mark = "MPIWARDEN_ID=none", .environment = &no_variables};
+    review = (struct review){.mark = "MPIWARDEN_ID=none", .widely = true};
     clock_pause(0.02);
     ledger = ledger_open(arena, &job);
     ledger_review(arena, ledger, &review, &(struct prospect){0});
@@ -137,7 +136,7 @@ START_TEST(a_path_in_the_environment_is_searched)
 {
     begin("mkdir ../far/sub; echo 0 | tee ../far/f ../far/sub/f", "");
     const struct words environment = words_split(arena, variables[_i][0], " ");
-    review.environment = &environment;
+    review.environment = environment;
     shell(text_format(arena, "echo 1 >>%s", variables[_i][1]));
     ck_assert_contains(reviewed().altered, variables[_i][1] + 2);
 }
