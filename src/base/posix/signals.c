@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -31,6 +32,13 @@ static atomic_int interruption;
 static atomic_int passed;
 static atomic_bool suspended;
 static atomic_bool continued;
+
+/* With the first thread, glibc takes over a signal of its own that may have come to us
+ * ignored. Its sigaction refuses that number, so the kernel's record is kept as it is.
+ */
+enum { THREADS_SIGNAL = 33, KERNEL_SET_BYTES = (NSIG - 1) / 8 };
+static unsigned long threads_action[8];
+static bool threads_action_kept;
 
 static char children_path[64]; /* written only while there is no target */
 
@@ -180,6 +188,8 @@ bool signals_have_terminal(void)
 
 void signals_catch(void)
 {
+    threads_action_kept = syscall(SYS_rt_sigaction, THREADS_SIGNAL, NULL,
+                                  threads_action, KERNEL_SET_BYTES) == 0;
     for (size_t i = 0; i < COUNT_OF(passed_on); i++)
         install(passed_on[i], on_signal);
     /* On a terminal the shell stops and continues our whole group, and must see us
@@ -202,6 +212,9 @@ void signals_hand_down(void)
     for (int number = 1; number < NSIG; number++)
         if (caught[number])
             (void)signal(number, SIG_DFL);
+    if (threads_action_kept)
+        (void)syscall(SYS_rt_sigaction, THREADS_SIGNAL, threads_action, NULL,
+                      KERNEL_SET_BYTES);
     if (children_were_ignored)
         (void)signal(SIGCHLD, SIG_IGN);
 }
