@@ -57,6 +57,8 @@ void aftermath_take_start(struct judge *judge, const struct event *event)
     judge->trial = (struct trial){.number = number,
                                   .started = judge->now,
                                   .thrifty = event->start.thrifty,
+                                  .uses_network = judge->terms.spans_nodes ||
+                                                  event->start.without_shm,
                                   .progress = progress_create(judge->now)};
     judge->trial.watch = watch_create(judge);
     judge->awaiting = AWAIT_NOTHING;
@@ -204,8 +206,8 @@ static void conclude(struct judge *judge, const struct retest *test)
     struct diagnosis *diagnosis = &trial->ruling.diagnosis;
     const bool own_status =
         trial->progress.mpi_seen && !trial->words.aborted && may_be_ranks_status(judge);
-    *diagnosis =
-        verdict_weigh(judge->arena, &judge->terms, &trial->words, test, own_status);
+    *diagnosis = verdict_weigh(judge->arena, trial->uses_network, &trial->words, test,
+                               own_status);
     if (diagnosis->cause == CAUSE_NONE)
         *diagnosis = wordless(judge, test);
     if (judge->terms.observing || diagnosis->cause == CAUSE_UNKNOWN) {

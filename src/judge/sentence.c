@@ -12,7 +12,7 @@ static struct diagnosis diagnose_plight(struct judge *judge)
     const struct retest *test = &evidence->test;
     const char *reason = spell->plight.reason;
     struct diagnosis verdict =
-        verdict_weigh(arena, &judge->terms, &evidence->words, test, false);
+        verdict_weigh(arena, judge->trial.uses_network, &evidence->words, test, false);
     if (spell->plight.kind == PLIGHT_DEAD_LINK) {
         const bool fails = words_contain(&test->broken, evidence->link.network);
         reason =

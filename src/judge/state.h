@@ -88,6 +88,7 @@ struct trial {
     int number;
     double started;
     bool thrifty;
+    bool uses_network;
     struct progress progress;
     struct watch watch;
     struct ruling ruling;

@@ -82,13 +82,13 @@ static struct diagnosis weigh_full_shm(struct arena *arena,
 }
 
 /* Words cause a retry only if they are the MPI's, and fit the job. */
-static struct diagnosis weigh_words(struct arena *arena, const struct terms *terms,
+static struct diagnosis weigh_words(struct arena *arena, bool uses_network,
                                     const struct diagnosis *words,
                                     const struct retest *test)
 {
     if (words->retry && !words->from_mpi)
         return set_aside(words, CAUSE_UNKNOWN, "Those words may be the program's own.");
-    if (words->retry && is_between_nodes(words->cause) && !terms->spans_nodes)
+    if (words->retry && is_between_nodes(words->cause) && !uses_network)
         return set_aside(
             words, CAUSE_UNKNOWN,
             "The job ran on one node, so no network between nodes is at fault.");
@@ -98,13 +98,13 @@ static struct diagnosis weigh_words(struct arena *arena, const struct terms *ter
     return *words;
 }
 
-struct diagnosis verdict_weigh(struct arena *arena, const struct terms *terms,
+struct diagnosis verdict_weigh(struct arena *arena, bool uses_network,
                                const struct diagnosis *words, const struct retest *test,
                                bool own_status)
 {
     if (words->finished)
         return *words;
-    struct diagnosis verdict = weigh_words(arena, terms, words, test);
+    struct diagnosis verdict = weigh_words(arena, uses_network, words, test);
     const char *trouble = test->lost ? test->lost : test->breakage;
     const bool confirmed = trouble && verdict.retry;
     if (own_status && !confirmed && !test->lost)

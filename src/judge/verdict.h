@@ -8,7 +8,7 @@ bool verdict_needs_test(const struct terms *terms, const struct diagnosis *words
 
 /* `test` is zeroed if none was taken. With `own_status` the job's ranks chose its exit
  * status themselves, so it may have finished. */
-struct diagnosis verdict_weigh(struct arena *arena, const struct terms *terms,
+struct diagnosis verdict_weigh(struct arena *arena, bool uses_network,
                                const struct diagnosis *words, const struct retest *test,
                                bool own_status);
 

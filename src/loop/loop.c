@@ -77,7 +77,9 @@ static struct start start_attempt(struct loop *loop)
                       &error) < 0)
         return (struct start){.trouble = loop->trouble = text_copy(arena, error.text)};
     VEC_PUSH(arena, &launch->attempts, attempt);
-    return (struct start){.thrifty = crew_must_save(arena, &launch->crew)};
+    return (struct start){.thrifty = crew_must_save(arena, &launch->crew),
+                          .without_shm =
+                              attempt.plan->tuning.shared_memory.value != SHM_AUTO};
 }
 
 /* An attempt that is to be thrown away must write nothing more as it ends: neither its

@@ -27,6 +27,7 @@ struct terms {
 struct start {
     const char *trouble; /* why the launcher did not start, or NULL */
     bool thrifty;        /* the job steps that are left are kept for failures */
+    bool without_shm;    /* even ranks on one node may talk through a network */
 };
 
 /* What happened since the tick before. */

@@ -41,6 +41,7 @@ static const struct field terms_fields[] = {
 static const struct field start_fields[] = {
     {FIELD_OF(start, trouble, FIELD_TEXT)},
     {FIELD_OF(start, thrifty, FIELD_FLAG)},
+    {FIELD_OF(start, without_shm, FIELD_FLAG)},
     {0},
 };
 

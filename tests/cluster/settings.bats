@@ -63,7 +63,8 @@ no_shared_memory() {
     before=$(sent n1 lo)
     OPTIONS=(--set network.shared_memory=off --set network.interfaces=lo)
     wrapped ./work
-    assert_finished
+    # UCX 1.20 cannot use loopback on a host without a default route, which costs a retry.
+    assert_finished $((1 + $(said | grep -c 'attempt 2 of')))
     (($(sent n1 lo) - before > 1000000)) || fail 'the messages did not cross loopback'
 }
 @test "without shared memory the ranks of one node talk TCP" {

@@ -44,11 +44,13 @@ START_TEST(words_that_are_not_the_mpis_are_not)
     ck_assert_int_eq(assert_once(&story, "").code, 1);
 }
 
-START_TEST(no_network_is_blamed_on_one_node)
+START_TEST(no_network_is_blamed_within_one_nodes_shared_memory)
 {
     struct story story = failing(CAUSE_CONN_RESET);
     story.terms.spans_nodes = false;
     assert_once(&story, "");
+    story.start.without_shm = true;
+    assert_cured(&story);
 }
 
 START_TEST(a_full_shm_must_be_full)
@@ -188,7 +190,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, an_mpis_curable_error_is_retried);
     tcase_add_test(tests, words_that_are_not_the_mpis_are_not);
-    tcase_add_test(tests, no_network_is_blamed_on_one_node);
+    tcase_add_test(tests, no_network_is_blamed_within_one_nodes_shared_memory);
     tcase_add_loop_test(tests, a_full_shm_must_be_full, 0, 2);
     tcase_add_test(tests, a_program_that_chose_its_status_may_have_finished);
     tcase_add_test(tests,

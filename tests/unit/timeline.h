@@ -48,6 +48,7 @@ struct story {
     VEC(struct phase) phases; /* of the first attempt; a later one succeeds at once */
     double length;            /* when it ends by itself */
     struct end end;
+    struct start start;
     bool no_mpi; /* its ranks load none */
     struct diagnosis words;
     struct prospect prospect;
@@ -273,7 +274,7 @@ static inline void answer_request(struct player *player)
     struct event event = {.kind = EVENT_DONE};
     if (request.kind == ACTION_LAUNCH) {
         player->running = true;
-        event.kind = EVENT_STARTED;
+        event = (struct event){EVENT_STARTED, .start = story->start};
     } else if (request.kind == ACTION_READ) {
         event = (struct event){EVENT_WORDS, .words = story->words};
     } else if (request.kind == ACTION_TEST) {
