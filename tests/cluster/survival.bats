@@ -157,7 +157,8 @@ between_attempts() {
     await_held
     kill_victim
     finish
-    assert_starts 1
+    assert_starts 0
+    assert_contains "$(cat .mpiwarden-attempt1-*/stdout)" 'START 1'
     unfilter n2
     assert_recovered
 }
