@@ -187,12 +187,12 @@ replay_rows() {
     replay_rows check
 }
 
-# All of the user's processes on a host but the ranks: mpiwarden, the observer, and the
-# launchers and logins of both the observers and the job.
+# All of the user's processes on a host that are not the job's own: mpiwarden, the
+# observer, and the observers' launcher and logins.
 # shellcheck disable=SC2016
 watching_seconds() {
     on "$1" sh -c 'for pid in $(pgrep -u tester); do
-        [ $(cat /proc/$pid/comm) = chatter ] || cat /proc/$pid/task/*/schedstat; done' |
+        grep -qz ^MPIWARDEN_ATTEMPT= /proc/$pid/environ || cat /proc/$pid/task/*/schedstat; done' |
         awk '{ s += $1 } END { print s / 1e9 }'
 }
 
@@ -240,9 +240,11 @@ watched() {
     assert_matches "$(<sights)" '"ranks":128,.*"moving":true'
 }
 
+# LAMMPS, as a job that only exchanges data varies by a quarter from run to run here.
 long_clock() {
-    timed "$1" ./work rounds=$((${WARMING:-0} ? 3 : 6000)) kib=1024 clock >/dev/null
-    sed -n 's/^SECONDS //p' output
+    sed "s/^run .*/run $((${WARMING:-0} ? 1 : 30000))/" "$HERE/programs/melt.lammps" >in.melt
+    timed "$1" lmp -in in.melt >/dev/null
+    awk '/^Loop time/ { print $4 }' log.lammps
 }
 long_bare() { long_clock bare; }
 long_wrapped() { long_clock wrapped; }
@@ -250,8 +252,9 @@ long_wrapped() { long_clock wrapped; }
     start_bench 2
     use_mpi ompi4
     pin 10.88.0.0/24 eth1
-    in_turn 5 long_bare long_wrapped
-    row "a long job's own clock, $MPI / bare" "$(median long_wrapped) / $(median long_bare)" \
+    FLAGS+=(-x OMP_NUM_THREADS=1)
+    in_turn 3 long_bare long_wrapped
+    row "LAMMPS's own clock, $MPI / bare" "$(median long_wrapped) / $(median long_bare)" \
         '<=' 1.02 "$(ms "$(median long_wrapped)") / $(ms "$(median long_bare)")"
 }
 

@@ -70,7 +70,7 @@ static double pause_after(const struct observer *observer, double cost, double m
 {
     const double age = clock_steady() - observer->began;
     const double share = age < EARLY_SECONDS ? EARLY_SHARE_OF_A_CORE : SHARE_OF_A_CORE;
-    const double wanted = clamp(age / 6, PAUSE_SECONDS_MIN, most);
+    const double wanted = clamp(age / 3, PAUSE_SECONDS_MIN, most);
     return cost / share > wanted ? cost / share : wanted;
 }
 
