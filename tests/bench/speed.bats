@@ -241,9 +241,11 @@ watched() {
 }
 
 # LAMMPS, as a job that only exchanges data varies by a quarter from run to run here.
+# Each rank keeps to a core, as it would on a node of its own.
+# shellcheck disable=SC2016
 long_clock() {
     sed "s/^run .*/run $((${WARMING:-0} ? 1 : 30000))/" "$HERE/programs/melt.lammps" >in.melt
-    timed "$1" lmp -in in.melt >/dev/null
+    timed "$1" sh -c 'exec taskset -c $OMPI_COMM_WORLD_RANK lmp -in in.melt' >/dev/null
     awk '/^Loop time/ { print $4 }' log.lammps
 }
 long_bare() { long_clock bare; }
