@@ -17,6 +17,11 @@ char *text_copy(struct arena *arena, const char *text)
     return text_slice(arena, text, strlen(text));
 }
 
+char *text_copy_or_null(struct arena *arena, const char *text)
+{
+    return text ? text_copy(arena, text) : NULL;
+}
+
 char *text_vformat(struct arena *arena, const char *format, va_list arguments)
 {
     va_list again;

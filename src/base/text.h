@@ -15,6 +15,7 @@
 #endif
 
 char *text_copy(struct arena *arena, const char *text);
+char *text_copy_or_null(struct arena *arena, const char *text);
 char *text_slice(struct arena *arena, const char *text, size_t length);
 char *text_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *text_vformat(struct arena *arena, const char *format, va_list arguments)

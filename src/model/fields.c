@@ -127,10 +127,10 @@ static bool read_value(struct arena *arena, const struct field *field,
     const double real = json_number_value(value);
     switch (field->type) {
     case FIELD_TEXT:
-        *(const char **)at = text ? text_copy(arena, text) : NULL;
+        *(const char **)at = text_copy_or_null(arena, text);
         return text || !value || json_is_null(value);
     case FIELD_NAME:
-        *(const char **)at = text ? text_copy(arena, text) : NULL;
+        *(const char **)at = text_copy_or_null(arena, text);
         return text && *text;
     case FIELD_WORDS:
         *(struct words *)at = words_split(arena, text, " ");

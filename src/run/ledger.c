@@ -104,11 +104,6 @@ const char *ledger_pipe(const struct ledger *ledger)
     return places_pipe(&ledger->places);
 }
 
-static const char *copy_of(struct arena *arena, const char *text)
-{
-    return text ? text_copy(arena, text) : NULL;
-}
-
 void ledger_note(struct ledger *ledger, const struct written_files *files)
 {
     struct arena *arena = ledger->arena;
@@ -117,9 +112,10 @@ void ledger_note(struct ledger *ledger, const struct written_files *files)
                               (ledger->search && !background_wait(ledger->search, 0));
         if (!ledger->overflowed)
             VEC_PUSH(arena, &ledger->notes,
-                     (struct written_file){copy_of(arena, file->path),
-                                           copy_of(arena, file->identity), file->held,
-                                           copy_of(arena, file->node)});
+                     (struct written_file){text_copy_or_null(arena, file->path),
+                                           text_copy_or_null(arena, file->identity),
+                                           file->held,
+                                           text_copy_or_null(arena, file->node)});
     }
 }
 
@@ -227,7 +223,7 @@ static const char *shortened(struct arena *arena, const struct ledger *ledger,
                              const char *path)
 {
     const char *rest = path && ledger->here ? text_after(path, ledger->here) : NULL;
-    return copy_of(arena, rest && *rest == '/' ? rest + 1 : path);
+    return text_copy_or_null(arena, rest && *rest == '/' ? rest + 1 : path);
 }
 
 void ledger_review(struct arena *arena, struct ledger *ledger,
@@ -239,8 +235,8 @@ void ledger_review(struct arena *arena, struct ledger *ledger,
     }
     prospect->altered = shortened(arena, ledger, ledger->changes.altered);
     prospect->unexplained = shortened(arena, ledger, ledger->changes.unexplained);
-    prospect->remote = copy_of(arena, ledger->remote);
-    prospect->unsearched = copy_of(arena, ledger->unsearched);
+    prospect->remote = text_copy_or_null(arena, ledger->remote);
+    prospect->unsearched = text_copy_or_null(arena, ledger->unsearched);
 }
 
 int ledger_set_aside(struct arena *arena, const struct ledger *ledger,

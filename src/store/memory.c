@@ -49,7 +49,7 @@ struct fallbacks memory_cures(struct arena *arena, const struct job *job)
         const json_t *item = json_array_get(array, i);
         const char *kind = json_string_value(json_object_get(item, "kind"));
         const char *subject = json_string_value(json_object_get(item, "subject"));
-        struct fallback cure = {.subject = subject ? text_copy(arena, subject) : NULL};
+        struct fallback cure = {.subject = text_copy_or_null(arena, subject)};
         if (kind && fallback_parse(kind, &cure.kind))
             VEC_PUSH(arena, &cures, cure);
     }
