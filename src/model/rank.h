@@ -5,11 +5,11 @@
 
 enum rank_state { RANK_RUNNING, RANK_STOPPED, RANK_TRACED };
 
-/* What its main thread was doing in most of several looks at its stack. */
+/* What it was doing in most of several looks at its main thread's stack. */
 enum rank_activity {
     ACTIVITY_UNSEEN,
     ACTIVITY_IN_MPI,
-    ACTIVITY_COMPUTING, /* outside MPI, and using a core */
+    ACTIVITY_COMPUTING, /* it uses a core outside MPI, or a descendant uses one */
     ACTIVITY_ASLEEP,    /* outside MPI, and waiting for something else */
 };
 
@@ -19,7 +19,7 @@ struct rank {
     const char *node;
     enum rank_state state;
     enum rank_activity activity;
-    bool threads_busy;   /* another of its threads is using a core */
+    bool threads_busy;   /* another of its threads uses a core, or has a child */
     struct words frames; /* function names, outermost first */
     const char *trouble; /* why there are none, such as a denied ptrace */
 

@@ -134,6 +134,18 @@ writes_locally() {
     assert_said 'rank 1 on n2 has left by an exception.*: KeyError: 1'
 }
 
+@test "a rank that has only logged an exception waits for another's subprocess" {
+    /usr/bin/python3 -c 'import mpi4py' || skip 'no mpi4py; see make deps'
+    start_cluster
+    use_mpi ompi4
+    cp "$HERE/programs/farm.py" .
+    start_wrapped /usr/bin/python3 farm.py
+    PATIENCE=60 eventually decided 'a rank is computing' 2
+    resume
+    finish
+    assert_status 0
+}
+
 @test "a job step that has lost a rank is ended" {
     start_cluster
     use_mpi mpich5

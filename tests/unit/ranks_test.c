@@ -295,6 +295,34 @@ START_TEST(a_busy_rank_is_told_from_one_that_sleeps)
     ck_assert_int_eq(ranks.items[1].activity, ACTIVITY_ASLEEP);
 }
 
+START_TEST(a_rank_computes_while_its_child_or_another_thread_does)
+{
+    static const char *const scripts[] = {
+        "(echo; while :; do :; done) & wait",
+        "( (echo; while :; do :; done) & wait) & wait",
+        "exec perl -Mthreads -e 'async { syswrite STDOUT, 1; 1 while 1 }->join'",
+    };
+    const char *id = system_random_id(arena);
+    start(id, "PMI_RANK=0", scripts[_i]);
+    const struct rank rank = inspect(id).items[0];
+    ranks_halt(mark_of(id));
+    if (geteuid() == 0 || !rank.trouble)
+        ck_assert_int_eq(rank.activity, ACTIVITY_COMPUTING);
+}
+
+/* A child of the main thread, such as a wrapper's tee, holds nothing up. */
+START_TEST(another_thread_is_busy_while_it_has_a_child)
+{
+    const char *id = system_random_id(arena);
+    start(id, "PMI_RANK=0", "exec perl -Mthreads -e 'async { system q(cat) }->join'");
+    start(id, "PMI_RANK=1", "exec perl -e 'system q(cat)'");
+    const struct ranks ranks = inspect(id);
+    if (geteuid() != 0 && ranks.items[0].trouble)
+        return; /* Yama */
+    ck_assert(ranks.items[0].threads_busy && !ranks.items[1].threads_busy);
+    ck_assert_int_eq(ranks.items[0].activity, ACTIVITY_ASLEEP);
+}
+
 START_TEST(a_rank_whose_call_would_fail_is_not_held)
 {
     const char *id = system_random_id(arena);
@@ -377,6 +405,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_ranks_child_without_an_environment_is_ended_too);
     tcase_add_test(tests, only_files_that_are_open_for_writing_are_told);
     tcase_add_test(tests, a_busy_rank_is_told_from_one_that_sleeps);
+    tcase_add_loop_test(tests, a_rank_computes_while_its_child_or_another_thread_does,
+                        0, 3);
+    tcase_add_test(tests, another_thread_is_busy_while_it_has_a_child);
     tcase_add_test(tests, a_rank_whose_call_would_fail_is_not_held);
     tcase_add_test(tests, a_halt_lets_no_handler_run);
     tcase_add_test(tests, the_digest_follows_shared_memory_and_touches_no_new_page);

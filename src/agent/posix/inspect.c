@@ -18,6 +18,7 @@
 /* A rank that polls with MPI_Test is outside MPI now and then, so one look may differ.
  */
 enum { LOOKS = 5, LOOKS_IN_MPI_MIN = 4, WORKERS = 16, TEXT_BYTES = 28 << 10 };
+enum { FAMILY_MAX = 1024 };
 static const double LOOK_GAP_SECONDS = 0.04;
 
 struct request {
@@ -39,19 +40,36 @@ struct answer {
 struct threads {
     bool main_busy;
     bool others_busy;
+    bool others_have_children;
+    bool descendant_busy;
 };
 
 /* A thread that waits for a disk is at work too. */
-static struct threads read_threads(struct arena *arena, long id)
+static struct threads read_threads(struct arena *arena, long rank)
 {
     struct threads threads = {0};
-    const struct words folders =
-        file_glob(arena, text_format(arena, "/proc/%ld/task/*", id));
-    WORDS_EACH (folder, &folders) {
-        struct member thread;
-        if (member_read(arena, folder, &thread) &&
-            (thread.state == 'R' || thread.state == 'D'))
-            *(thread.id == id ? &threads.main_busy : &threads.others_busy) = true;
+    struct process_ids family = {0};
+    VEC_PUSH(arena, &family, rank);
+    for (size_t i = 0; i < family.count && i < FAMILY_MAX; i++) {
+        const struct words folders =
+            file_glob(arena, text_format(arena, "/proc/%ld/task/*", family.items[i]));
+        WORDS_EACH (folder, &folders) {
+            struct member thread;
+            if (!member_read(arena, folder, &thread))
+                continue;
+            const struct process_ids children = member_children(arena, folder);
+            const bool busy = thread.state == 'R' || thread.state == 'D';
+            VEC_EACH (const long, child, &children)
+                VEC_PUSH(arena, &family, *child);
+            if (i > 0) {
+                threads.descendant_busy |= busy;
+            } else if (thread.id == rank) {
+                threads.main_busy = busy;
+            } else {
+                threads.others_busy |= busy;
+                threads.others_have_children |= children.count > 0;
+            }
+        }
     }
     return threads;
 }
@@ -93,7 +111,8 @@ static bool can_be_held(struct arena *arena, const struct request *request)
            !is_own_socket(arena, request, strtol(arguments, NULL, 16));
 }
 
-/* One that sleeps outside MPI is looked at only once. */
+/* One that sleeps outside MPI is looked at only once. While its main thread is inside,
+ * a thread that spins may be the MPI's own. */
 static int sample(struct arena *arena, const struct request *request,
                   struct answer *answer, struct error *error)
 {
@@ -104,9 +123,10 @@ static int sample(struct arena *arena, const struct request *request,
     int in_mpi = 0;
     int computing = 0;
     int threads_busy = 0;
-    for (int look = 0; look < LOOKS && look - in_mpi - computing < 1; look++) {
+    int looks = 0;
+    for (bool asleep = false; looks < LOOKS && !asleep; looks++) {
         struct words frames = {0};
-        clock_pause(look ? LOOK_GAP_SECONDS : 0);
+        clock_pause(looks ? LOOK_GAP_SECONDS : 0);
         const struct threads threads = read_threads(arena, request->id);
         if (!can_be_held(arena, request))
             words_add(arena, &frames, "a system call");
@@ -114,17 +134,22 @@ static int sample(struct arena *arena, const struct request *request,
             return -1;
         const bool within = rank_place_of(arena, &frames).call != NULL;
         *(within ? &inside : &outside) = frames;
-        in_mpi += within;
-        computing += !within && threads.main_busy;
-        threads_busy += threads.others_busy;
+        const bool computes = threads.descendant_busy ||
+                              (!within && (threads.main_busy || threads.others_busy));
+        in_mpi += within && !computes;
+        computing += computes;
+        threads_busy += threads.others_busy || threads.others_have_children;
+        asleep = !within && !computes;
     }
-    answer->threads_busy = 2 * threads_busy > LOOKS;
+    answer->threads_busy = 2 * threads_busy > looks;
     answer->activity = in_mpi >= LOOKS_IN_MPI_MIN ? ACTIVITY_IN_MPI
                        : computing > 1            ? ACTIVITY_COMPUTING
                                                   : ACTIVITY_ASLEEP;
     (void)snprintf(answer->text, sizeof answer->text, "%s",
                    words_join(arena,
-                              answer->activity == ACTIVITY_IN_MPI ? &inside : &outside,
+                              answer->activity == ACTIVITY_IN_MPI || !outside.count
+                                  ? &inside
+                                  : &outside,
                               "\n"));
     return 0;
 }

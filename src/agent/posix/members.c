@@ -99,6 +99,16 @@ bool member_reread(struct arena *arena, const struct member *member, struct memb
            now->born == member->born;
 }
 
+struct process_ids member_children(struct arena *arena, const char *thread)
+{
+    const struct words numbers = words_split(
+        arena, file_value(arena, text_format(arena, "%s/children", thread)), " ");
+    struct process_ids children = {0};
+    WORDS_EACH (number, &numbers)
+        VEC_PUSH(arena, &children, strtol(number, NULL, 10));
+    return children;
+}
+
 /* This process and its ancestors, as their folders in /proc. */
 static struct index lineage(struct arena *arena)
 {

@@ -34,6 +34,13 @@ bool member_read(struct arena *arena, const char *folder, struct member *member)
 bool member_reread(struct arena *arena, const struct member *member,
                    struct member *now);
 
+struct process_ids {
+    VEC_FIELDS(long);
+};
+
+/* The children of one thread, given its folder in /proc. Hidden ones are listed too. */
+struct process_ids member_children(struct arena *arena, const char *thread);
+
 /* Whether it is a launcher or one of its daemons. */
 bool member_is_launcher(const struct member *member);
 
