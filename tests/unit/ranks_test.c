@@ -323,6 +323,22 @@ START_TEST(another_thread_is_busy_while_it_has_a_child)
     ck_assert_int_eq(ranks.items[0].activity, ACTIVITY_ASLEEP);
 }
 
+START_TEST(a_file_in_memory_is_told_unless_it_is_a_librarys_segment)
+{
+    const char *id = system_random_id(arena);
+    const char *own = text_format(arena, "/dev/shm/steps.%s", id);
+    const char *segment = text_format(arena, "/dev/shm/vader_segment.%s", id);
+    start(id, "PMI_RANK=0",
+          text_format(arena, "exec 3<>%s 4<>%s; exec cat", own, segment));
+    inspect(id);
+    ck_assert(remove(own) == 0 && remove(segment) == 0);
+    size_t here = 0;
+    VEC_EACH (const struct written_file, file, &files)
+        if (text_has(file->path, id) && ++here)
+            ck_assert_str_eq(file->path, own);
+    ck_assert_uint_eq(here, 1);
+}
+
 START_TEST(a_rank_whose_call_would_fail_is_not_held)
 {
     const char *id = system_random_id(arena);
@@ -408,6 +424,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_rank_computes_while_its_child_or_another_thread_does,
                         0, 3);
     tcase_add_test(tests, another_thread_is_busy_while_it_has_a_child);
+    tcase_add_test(tests, a_file_in_memory_is_told_unless_it_is_a_librarys_segment);
     tcase_add_test(tests, a_rank_whose_call_would_fail_is_not_held);
     tcase_add_test(tests, a_halt_lets_no_handler_run);
     tcase_add_test(tests, the_digest_follows_shared_memory_and_touches_no_new_page);

@@ -21,6 +21,12 @@ static const char *const rank_variables[] = {
 static const char wrappers[] = "sh bash dash ksh zsh csh tcsh time timeout tee gdb "
                                "strace ltrace perf nsys starter";
 
+/* What MPIs and runtimes keep in /dev/shm. Most are unlinked as soon as they are
+ * mapped. */
+static const char segments[] =
+    "*_segment.* open_mpi.* osc_* ucx_shm_* fi_* psm*_shm* mpich_sh* Intel_MPI_* "
+    "*_shmem* ib_pool* nccl-* cuda.shm.* sem.* __KMP_* torch_* pym-* psm_*";
+
 /* Of the processes with one rank number, the likeliest is the rank. */
 enum likelihood { IS_WRAPPER, IS_PROGRAM, HAS_MPI_LOADED };
 
@@ -148,10 +154,12 @@ static void note_files(struct arena *arena, const struct member *member,
             text_starts_with(path, "/proc/") || text_starts_with(path, "/sys/") ||
             text_ends_with(path, " (deleted)") || is_session_file(member, path))
             continue;
-        /* An MPI's segments are open for reading too, or they could not be mapped. */
+        /* A segment is open for reading too, or it could not be mapped. */
         const enum descriptor_mode mode =
             descriptor_mode(arena, member->id, one->number);
-        if (mode == DESCRIPTOR_WRITES || (mode == DESCRIPTOR_DOES_BOTH && !in_memory))
+        if (mode == DESCRIPTOR_WRITES ||
+            (mode == DESCRIPTOR_DOES_BOTH &&
+             !(in_memory && tree_ignores(arena, segments, path))))
             (void)index_add(arena, files, path);
     }
 }
