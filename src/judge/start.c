@@ -29,7 +29,8 @@ static bool is_past_hope(const struct judge *judge)
     if (!is_starting(judge) || !judge->terms.needs_rank_here ||
         starting == STARTING_WAITS || starting == STARTING_UNCLEAR)
         return false;
-    return waited(judge) >= larger(judge->terms.patience, TELL_SECONDS) ||
+    const double silent = smaller(waited(judge), judge->now - trial->watch.printed_at);
+    return silent >= larger(judge->terms.patience, TELL_SECONDS) ||
            (starting == STARTING_FROZEN && !judge->terms.spans_nodes &&
             trial->watch.printed_at == NEVER && waited(judge) >= TELL_SECONDS);
 }

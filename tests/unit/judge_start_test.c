@@ -24,12 +24,18 @@ START_TEST(a_frozen_launcher_on_one_node_is_ended_within_30_s_and_not_run_again)
 
 START_TEST(one_that_may_yet_wake_is_named_within_30_s_and_ended_after_the_patience)
 {
-    struct story story = unstarted(_i == 0 ? STARTING_BUSY : STARTING_FROZEN, _i == 1);
-    story.phases.items[0].prints = _i == 2;
+    const struct story story = unstarted(_i ? STARTING_FROZEN : STARTING_BUSY, _i);
     const struct outcome outcome = play(&story);
     ck_assert_between(outcome.told_at, 22, 24);
     ck_assert_said(outcome, "has failed to start so far: this host has no rank");
     ck_assert_between(outcome.ended_at, 960, 965);
+}
+
+START_TEST(one_that_goes_on_printing_may_have_ranks_that_nobody_sees)
+{
+    struct story story = unstarted(_i ? STARTING_FROZEN : STARTING_BUSY, _i == 1);
+    story.phases.items[0].prints = true;
+    ck_assert_double_eq(play(&story).ended_at, 0);
 }
 
 START_TEST(a_login_is_waited_for_without_limit)
@@ -80,7 +86,9 @@ void add_tests(TCase *tests)
         tests, a_frozen_launcher_on_one_node_is_ended_within_30_s_and_not_run_again);
     tcase_add_loop_test(
         tests, one_that_may_yet_wake_is_named_within_30_s_and_ended_after_the_patience,
-        0, 3);
+        0, 2);
+    tcase_add_loop_test(
+        tests, one_that_goes_on_printing_may_have_ranks_that_nobody_sees, 0, 3);
     tcase_add_test(tests, a_login_is_waited_for_without_limit);
     tcase_add_test(tests, the_time_that_the_survey_took_counts);
     tcase_add_loop_test(

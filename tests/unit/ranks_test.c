@@ -13,6 +13,7 @@
 
 #include "agent/posix/members.h"
 #include "agent/posix/memory.h"
+#include "agent/posix/starting.h"
 #include "agent/posix/traffic.h"
 #include "base/clock.h"
 #include "base/files.h"
@@ -339,6 +340,21 @@ START_TEST(a_file_in_memory_is_told_unless_it_is_a_librarys_segment)
     ck_assert_uint_eq(here, 1);
 }
 
+/* The list of members lacks what /proc hides, and what runs as another user. */
+START_TEST(a_launcher_with_a_child_that_is_no_member_may_have_started_a_rank)
+{
+    const char *id = system_random_id(arena);
+    start(id, NULL,
+          _i ? "exec perl -e '$z = fork or exit; 1 until `cat /proc/$z/stat` =~ / Z /; "
+               "exec q(cat)'"
+             : ID_VARIABLE "=other cat; true");
+    struct members members = {0};
+    ck_assert_int_eq(members_find(arena, mark_of(id), NULL, &members, NULL), 0);
+    ck_assert_uint_eq(members.count, 1);
+    ck_assert_int_eq(starting_look(arena, &(struct vigil){0}, &members, PATIENCE),
+                     _i ? STARTING_BUSY : STARTING_UNCLEAR);
+}
+
 START_TEST(a_rank_whose_call_would_fail_is_not_held)
 {
     const char *id = system_random_id(arena);
@@ -425,6 +441,8 @@ void add_tests(TCase *tests)
                         0, 3);
     tcase_add_test(tests, another_thread_is_busy_while_it_has_a_child);
     tcase_add_test(tests, a_file_in_memory_is_told_unless_it_is_a_librarys_segment);
+    tcase_add_loop_test(
+        tests, a_launcher_with_a_child_that_is_no_member_may_have_started_a_rank, 0, 2);
     tcase_add_test(tests, a_rank_whose_call_would_fail_is_not_held);
     tcase_add_test(tests, a_halt_lets_no_handler_run);
     tcase_add_test(tests, the_digest_follows_shared_memory_and_touches_no_new_page);

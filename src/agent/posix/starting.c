@@ -22,6 +22,23 @@ static enum starting sign_of(const struct members *members, const struct member 
     return STARTING_BUSY;
 }
 
+/* As a rank that /proc hides, or one that runs as another user. */
+static bool has_unknown_child(struct arena *arena, const struct members *members,
+                              const char *thread)
+{
+    const struct process_ids children = member_children(arena, thread);
+    VEC_EACH (const long, id, &children) {
+        struct member child;
+        bool known = member_read(arena, text_format(arena, "/proc/%ld", *id), &child) &&
+                     child.state == 'Z';
+        VEC_EACH (const struct member, member, members)
+            known |= member->id == *id;
+        if (!known)
+            return true;
+    }
+    return false;
+}
+
 enum starting starting_look(struct arena *arena, struct vigil *vigil,
                             const struct members *members, double grace)
 {
@@ -33,9 +50,11 @@ enum starting starting_look(struct arena *arena, struct vigil *vigil,
         unclear |= sign_of(members, member) == STARTING_UNCLEAR;
         waits |= sign_of(members, member) == STARTING_WAITS;
         const struct words threads =
-            file_glob(arena, text_format(arena, "/proc/%ld/task/*/status", member->id));
+            file_glob(arena, text_format(arena, "/proc/%ld/task/*", member->id));
         WORDS_EACH (thread, &threads) {
-            const char *status = file_value(arena, thread);
+            unclear |= has_unknown_child(arena, members, thread);
+            const char *status =
+                file_value(arena, text_format(arena, "%s/status", thread));
             const char *counts =
                 status ? strstr(status, "\nvoluntary_ctxt_switches") : NULL;
             /* A thread that waits for a disk or a file server is in another state. */
