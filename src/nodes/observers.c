@@ -1,5 +1,6 @@
 #include "nodes/observers.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -13,6 +14,9 @@
 static const double LEAVING_SECONDS = 0.1;
 static const double ENDING_SECONDS = 0.1;
 static const double IDLE_SECONDS = 60;
+/* How long the other nodes' observers are kept while none sees a rank. */
+static const double VACANT_SECONDS = 1;
+static const double UNSTARTED_SECONDS = 20; /* if none has ever seen one */
 /* For a slow login: none of the attempt's processes is older than we say plus this. */
 static const double LATE_SECONDS = 60;
 
@@ -46,6 +50,11 @@ struct observers {
     struct post elsewhere;
     int numbers_used;
     struct batch taken;
+    VEC(bool) occupied; /* for each observer, whether it last saw a rank */
+    bool ranks_seen;
+    /* As clock_steady; 0 while one does, and until another node's has told. */
+    double vacant_since;
+    bool recalled_early;
 
     pthread_mutex_t lock; /* guards what follows */
     struct batch waiting;
@@ -170,6 +179,9 @@ void observers_start_on(struct observers *observers, struct hosts hosts, double 
     struct job job = *observers->crew->job;
     job.hosts = hosts;
     close_post(&observers->elsewhere, LEAVING_SECONDS);
+    observers->occupied.count = observers->occupied.count > 0;
+    observers->vacant_since = 0;
+    observers->recalled_early = false;
     if (!hosts.count || !can_observe(&job) || launcher_ports_are_scarce(arena, &job) ||
         !crew_may_launch(arena, observers->crew))
         return;
@@ -191,6 +203,42 @@ bool observers_are_out(struct observers *observers)
     return post->arena && !process_wait(&post->process, 0);
 }
 
+static void note_vacancy(struct observers *observers, const struct sightings *sightings)
+{
+    VEC_EACH (const struct sighting, one, sightings) {
+        if (one->observer > 0 && one->observer < observers->elsewhere.first_number)
+            continue;
+        if (one->observer < 0 || one->observer > observers->numbers_used)
+            continue;
+        while (observers->occupied.count <= (size_t)one->observer)
+            VEC_PUSH(observers->arena, &observers->occupied, false);
+        observers->occupied.items[one->observer] = one->sight.ranks > 0;
+        observers->ranks_seen |= one->sight.ranks > 0;
+    }
+    bool vacant = observers->occupied.count > 1;
+    VEC_EACH (const bool, occupied, &observers->occupied)
+        vacant &= !*occupied;
+    if (!vacant)
+        observers->vacant_since = 0;
+    else if (!observers->vacant_since)
+        observers->vacant_since = clock_steady();
+}
+
+bool observers_recall_idle(struct observers *observers)
+{
+    /* A job step may wait long in a queue, and is no login. */
+    const double most = observers->ranks_seen ? VACANT_SECONDS
+                        : observers->crew->job->allocation.scheduler
+                            ? INFINITY
+                            : UNSTARTED_SECONDS;
+    if (observers->vacant_since && clock_steady() - observers->vacant_since >= most &&
+        observers_are_out(observers)) {
+        close_post(&observers->elsewhere, LEAVING_SECONDS);
+        observers->recalled_early = !observers->ranks_seen;
+    }
+    return observers->recalled_early;
+}
+
 struct sightings observers_take(struct observers *observers)
 {
     arena_destroy(observers->taken.arena);
@@ -198,6 +246,7 @@ struct sightings observers_take(struct observers *observers)
     observers->taken = observers->waiting;
     observers->waiting = (struct batch){0};
     (void)pthread_mutex_unlock(&observers->lock);
+    note_vacancy(observers, &observers->taken.sightings);
     return observers->taken.sightings;
 }
 

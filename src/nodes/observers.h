@@ -26,6 +26,11 @@ bool observers_failed(struct observers *observers);
 /* Whether that launch is still running. */
 bool observers_are_out(struct observers *observers);
 
+/* Ends the other nodes' observers once none sees a rank. One that came too late to see
+ * its ranks leave would stay, and the job's ssh cannot exit while that login shares its
+ * connection. Returns whether the job may be yet to start, and need new ones. */
+bool observers_recall_idle(struct observers *observers);
+
 struct sighting {
     int observer; /* numbered from 0; that one is this host's */
     double time;  /* as clock_steady */

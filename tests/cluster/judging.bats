@@ -173,6 +173,27 @@ leaves_nothing() {
     NODES=3 across leaves_nothing ompi4 impi
 }
 
+no_rank_lives() { [ -z "$(living_ranks)" ]; }
+
+# The observer's login rides on the job's, which then cannot close before it. Here it is
+# held back until the ranks have gone, so that it never sees them leave.
+@test "a job that ends as its observers log in over a shared connection still exits" {
+    start_cluster
+    use_mpi mpich5
+    wrapped ./work
+    printf '%s\n' 'ControlMaster auto' 'ControlPath /tmp/master-%h' >>.ssh/config
+    echo 'mkdir first 2>/dev/null || until [ -e go ]; do touch held; sleep 0.1; done' >.bashrc
+    start_wrapped ./work pause
+    await_pause
+    eventually test -e held
+    resume
+    eventually no_rank_lives
+    touch go
+    finish
+    assert_finished
+    PATIENCE=5 eventually nothing_lives
+}
+
 few_ports() {
     JOB_ENV=(MPIEXEC_PORT_RANGE=41000:41003)
     start_wrapped ./work pause
