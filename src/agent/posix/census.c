@@ -7,6 +7,7 @@
 #include "agent/posix/memory.h"
 #include "base/descriptors.h"
 #include "base/environment.h"
+#include "base/files.h"
 #include "base/system.h"
 #include "base/tree.h"
 
@@ -25,7 +26,8 @@ static const char wrappers[] = "sh bash dash ksh zsh csh tcsh time timeout tee g
  * mapped. */
 static const char segments[] =
     "*_segment.* open_mpi.* osc_* ucx_shm_* fi_* psm*_shm* mpich_sh* Intel_MPI_* "
-    "*_shmem* ib_pool* nccl-* cuda.shm.* sem.* __KMP_* torch_* pym-* psm_*";
+    "*_shmem* ib_pool* nccl-* cuda.shm.* rocm_smi_* hsakmt_* sem.* __KMP_* torch_* "
+    "pym-* psm_*";
 
 /* Of the processes with one rank number, the likeliest is the rank. */
 enum likelihood { IS_WRAPPER, IS_PROGRAM, HAS_MPI_LOADED };
@@ -159,7 +161,7 @@ static void note_files(struct arena *arena, const struct member *member,
             descriptor_mode(arena, member->id, one->number);
         if (mode == DESCRIPTOR_WRITES ||
             (mode == DESCRIPTOR_DOES_BOTH &&
-             !(in_memory && tree_ignores(arena, segments, path))))
+             !(in_memory && tree_ignores(arena, segments, path_base(path)))))
             (void)index_add(arena, files, path);
     }
 }
