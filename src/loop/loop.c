@@ -98,6 +98,10 @@ static void deliver_tick(struct loop *loop, bool frozen)
     tick.held |= frozen;
     tick.last = !loop->running.alive;
     deliver_sightings(loop);
+    /* Observers that left before any rank was seen cannot say which nodes are idle. */
+    if (loop->running.alive && observers_recall_idle(loop->running.observers) &&
+        !loop->running.ranks_seen)
+        loop->running.roster = (struct roster){0};
     loop->ticked = clock_steady();
     deliver(loop, (struct event){EVENT_TICK, .tick = tick}, loop->ticked);
 }

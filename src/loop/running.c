@@ -74,8 +74,7 @@ struct tick running_tick(struct running *running, const struct terms *terms)
         return tick;
     tick.held = signals_suspended() || process_is_stopped(&running->launcher) ||
                 (now.writing && !tick.printed);
-    running->unobserved = observers_failed(running->observers);
-    tick.unobserved = observers_recall_idle(running->observers) || running->unobserved;
+    tick.unobserved = running->unobserved = observers_failed(running->observers);
     tick.watched = !running->ranks_seen && running->observers &&
                    observers_are_out(running->observers);
     if (clock_steady() - running->logs_polled >= terms->grace / LOG_POLLS_PER_GRACE) {

@@ -15,8 +15,8 @@ static const double LEAVING_SECONDS = 0.1;
 static const double ENDING_SECONDS = 0.1;
 static const double IDLE_SECONDS = 60;
 /* How long the other nodes' observers are kept while none sees a rank. */
-static const double VACANT_SECONDS = 1;
-static const double UNSTARTED_SECONDS = 20; /* if none has ever seen one */
+static const double VACANT_SECONDS = 2;
+static const double MISSED_SECONDS = 20; /* if none has ever seen one */
 /* For a slow login: none of the attempt's processes is older than we say plus this. */
 static const double LATE_SECONDS = 60;
 
@@ -54,7 +54,8 @@ struct observers {
     bool ranks_seen;
     /* As clock_steady; 0 while one does, and until another node's has told. */
     double vacant_since;
-    bool recalled_early;
+    bool logging_in;  /* this host's observer last saw the job's launcher do so */
+    bool came_second; /* it did when the other nodes' were started */
 
     pthread_mutex_t lock; /* guards what follows */
     struct batch waiting;
@@ -181,7 +182,7 @@ void observers_start_on(struct observers *observers, struct hosts hosts, double 
     close_post(&observers->elsewhere, LEAVING_SECONDS);
     observers->occupied.count = observers->occupied.count > 0;
     observers->vacant_since = 0;
-    observers->recalled_early = false;
+    observers->came_second = observers->logging_in;
     if (!hosts.count || !can_observe(&job) || launcher_ports_are_scarce(arena, &job) ||
         !crew_may_launch(arena, observers->crew))
         return;
@@ -214,6 +215,8 @@ static void note_vacancy(struct observers *observers, const struct sightings *si
             VEC_PUSH(observers->arena, &observers->occupied, false);
         observers->occupied.items[one->observer] = one->sight.ranks > 0;
         observers->ranks_seen |= one->sight.ranks > 0;
+        if (one->observer == 0)
+            observers->logging_in = one->sight.starting == STARTING_WAITS;
     }
     bool vacant = observers->occupied.count > 1;
     VEC_EACH (const bool, occupied, &observers->occupied)
@@ -226,17 +229,19 @@ static void note_vacancy(struct observers *observers, const struct sightings *si
 
 bool observers_recall_idle(struct observers *observers)
 {
-    /* A job step may wait long in a queue, and is no login. */
+    /* Hydra starts a node's ranks once it has logged in there, so those that a later
+     * login does not find have ended. A job step may instead be waiting in a queue. */
+    const struct job *job = observers->crew->job;
+    const bool missed =
+        observers->came_second && job_uses_hydra(job) && !job->allocation.scheduler;
     const double most = observers->ranks_seen ? VACANT_SECONDS
-                        : observers->crew->job->allocation.scheduler
-                            ? INFINITY
-                            : UNSTARTED_SECONDS;
-    if (observers->vacant_since && clock_steady() - observers->vacant_since >= most &&
-        observers_are_out(observers)) {
-        close_post(&observers->elsewhere, LEAVING_SECONDS);
-        observers->recalled_early = !observers->ranks_seen;
-    }
-    return observers->recalled_early;
+                        : missed              ? MISSED_SECONDS
+                                              : INFINITY;
+    if (!observers->vacant_since || clock_steady() - observers->vacant_since < most ||
+        !observers_are_out(observers))
+        return false;
+    close_post(&observers->elsewhere, LEAVING_SECONDS);
+    return true;
 }
 
 struct sightings observers_take(struct observers *observers)

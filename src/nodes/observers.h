@@ -28,7 +28,7 @@ bool observers_are_out(struct observers *observers);
 
 /* Ends the other nodes' observers once none sees a rank. One that came too late to see
  * its ranks leave would stay, and the job's ssh cannot exit while that login shares its
- * connection. Returns whether the job may be yet to start, and need new ones. */
+ * connection. Returns whether it did. */
 bool observers_recall_idle(struct observers *observers);
 
 struct sighting {
