@@ -37,6 +37,21 @@ far_pair() {
     NODES=4 across far_pair mpich5
 }
 
+@test "a dead link is found while a rank's second thread is the one inside MPI" {
+    /usr/bin/python3 -c 'import mpi4py' || skip 'no mpi4py; see make deps'
+    start_cluster
+    use_mpi ompi4
+    pin 10.88.0.0/24 eth1
+    cp "$HERE/programs/courier.py" .
+    start_wrapped /usr/bin/python3 courier.py
+    await_pause
+    sever 1 2
+    resume
+    finish
+    assert_status 0
+    assert_said 'stalled.*on eth1 has delivered nothing'
+}
+
 thinks() {
     start_paused think scare
     no_new_connections
@@ -177,9 +192,10 @@ no_rank_lives() { [ -z "$(living_ranks)" ]; }
 
 # The observer's login rides on the job's, which then cannot close before it. Here it is
 # held back until the ranks have gone, so that it never sees them leave.
-@test "a job that ends as its observers log in over a shared connection still exits" {
+ends_unseen() {
     start_cluster
     use_mpi mpich5
+    HOSTS=$1
     wrapped ./work
     printf '%s\n' 'ControlMaster auto' 'ControlPath /tmp/master-%h' >>.ssh/config
     echo 'mkdir first 2>/dev/null || until [ -e go ]; do touch held; sleep 0.1; done' >.bashrc
@@ -193,6 +209,10 @@ no_rank_lives() { [ -z "$(living_ranks)" ]; }
     assert_finished
     PATIENCE=5 eventually nothing_lives
 }
+@test "a job that ends as its observers log in over a shared connection still exits" {
+    ends_unseen 'n1 n2'
+}
+@test "so does one whose ranks no observer ever saw" { ends_unseen 'n2 n2'; }
 
 few_ports() {
     JOB_ENV=(MPIEXEC_PORT_RANGE=41000:41003)

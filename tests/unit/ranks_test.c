@@ -317,22 +317,28 @@ START_TEST(another_thread_is_busy_while_it_has_a_child)
     const char *id = system_random_id(arena);
     start(id, "PMI_RANK=0", "exec perl -Mthreads -e 'async { system q(cat) }->join'");
     start(id, "PMI_RANK=1", "exec perl -e 'system q(cat)'");
+    start(id, "PMI_RANK=2",
+          "exec perl -Mthreads -e 'async { $z = fork or exec q(true); "
+          "1 until `cat /proc/$z/stat` =~ / Z /; syswrite STDOUT, 1; sleep }->join'");
     const struct ranks ranks = inspect(id);
     if (geteuid() != 0 && ranks.items[0].trouble)
         return; /* Yama */
     ck_assert(ranks.items[0].threads_busy && !ranks.items[1].threads_busy);
+    ck_assert(!ranks.items[2].threads_busy);
     ck_assert_int_eq(ranks.items[0].activity, ACTIVITY_ASLEEP);
 }
 
 START_TEST(a_file_in_memory_is_told_unless_it_is_a_librarys_segment)
 {
     const char *id = system_random_id(arena);
-    const char *own = text_format(arena, "/dev/shm/steps.%s", id);
+    const char *folder = text_format(arena, "/dev/shm/torch_%s", id);
+    const char *own = text_format(arena, "%s/steps", folder);
+    ck_assert_int_eq(mkdir(folder, S_IRWXU), 0);
     const char *segment = text_format(arena, "/dev/shm/vader_segment.%s", id);
     start(id, "PMI_RANK=0",
           text_format(arena, "exec 3<>%s 4<>%s; exec cat", own, segment));
     inspect(id);
-    ck_assert(remove(own) == 0 && remove(segment) == 0);
+    ck_assert(remove(own) == 0 && remove(folder) == 0 && remove(segment) == 0);
     size_t here = 0;
     VEC_EACH (const struct written_file, file, &files)
         if (text_has(file->path, id) && ++here)

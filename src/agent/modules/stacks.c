@@ -14,7 +14,6 @@ enum { FRAMES_MAX = 128, NAME_BYTES_MAX = 200, JUMP_BYTES_MAX = 9 };
 
 struct stack_reader {
     Dwfl *dwfl;
-    pid_t id;
     bool mapped;
 };
 
@@ -132,10 +131,10 @@ static const char *function_at(struct arena *arena, Dwfl *dwfl, Dwarf_Addr addre
 }
 
 static int read_stack(struct arena *arena, const struct stack_reader *reader,
-                      struct words *frames, struct error *error)
+                      long thread, struct words *frames, struct error *error)
 {
     Dwfl *dwfl = reader->dwfl;
-    const pid_t id = reader->id;
+    const pid_t id = (pid_t)thread;
     struct addresses addresses = {.count = 0};
     long pending = 0;
     if (hold(arena, id, &pending, error) < 0)
@@ -177,11 +176,10 @@ static struct stack_reader *open_reader(struct arena *arena, long id,
     }
     arena_defer(arena, release, dwfl);
     struct stack_reader *reader = ARENA_NEW(arena, struct stack_reader);
-    *reader =
-        (struct stack_reader){dwfl, (pid_t)id,
-                              dwfl_linux_proc_report(dwfl, (pid_t)id) == 0 &&
-                                  dwfl_report_end(dwfl, NULL, NULL) == 0 &&
-                                  dwfl_linux_proc_attach(dwfl, (pid_t)id, true) == 0};
+    *reader = (struct stack_reader){
+        dwfl, dwfl_linux_proc_report(dwfl, (pid_t)id) == 0 &&
+                  dwfl_report_end(dwfl, NULL, NULL) == 0 &&
+                  dwfl_linux_proc_attach(dwfl, (pid_t)id, true) == 0};
     return reader;
 }
 

@@ -39,10 +39,18 @@ struct answer {
 
 struct threads {
     bool main_busy;
-    bool others_busy;
+    long busy_other; /* one of them, or 0 */
     bool others_have_children;
     bool descendant_busy;
 };
+
+static bool one_lives(struct arena *arena, const struct process_ids *processes)
+{
+    VEC_EACH (const long, id, processes)
+        if (!member_is_zombie(arena, *id))
+            return true;
+    return false;
+}
 
 /* A thread that waits for a disk is at work too. */
 static struct threads read_threads(struct arena *arena, long rank)
@@ -66,8 +74,8 @@ static struct threads read_threads(struct arena *arena, long rank)
             } else if (thread.id == rank) {
                 threads.main_busy = busy;
             } else {
-                threads.others_busy |= busy;
-                threads.others_have_children |= children.count > 0;
+                threads.busy_other = busy ? thread.id : threads.busy_other;
+                threads.others_have_children |= one_lives(arena, &children);
             }
         }
     }
@@ -87,7 +95,7 @@ static bool is_own_socket(struct arena *arena, const struct request *request,
 
 /* Holding a process makes some calls that it sleeps in fail with EINTR, such as
  * epoll_wait, semop, or a read from a socket with a timeout. These ones go on. */
-static bool can_be_held(struct arena *arena, const struct request *request)
+static bool can_be_held(struct arena *arena, const struct request *request, long thread)
 {
     static const long restarted[] = {
         SYS_futex,       SYS_nanosleep, SYS_clock_nanosleep, SYS_restart_syscall,
@@ -98,7 +106,7 @@ static bool can_be_held(struct arena *arena, const struct request *request)
 #endif
     };
     const char *text =
-        file_value(arena, text_format(arena, "/proc/%ld/syscall", request->id));
+        file_value(arena, text_format(arena, "/proc/%ld/syscall", thread));
     char *arguments = NULL;
     const long call = text ? strtol(text, &arguments, 10) : -1;
     /* It is running, or outside any call; or ptrace is denied, which is said later. */
@@ -111,8 +119,22 @@ static bool can_be_held(struct arena *arena, const struct request *request)
            !is_own_socket(arena, request, strtol(arguments, NULL, 16));
 }
 
-/* One that sleeps outside MPI is looked at only once. While its main thread is inside,
- * a thread that spins may be the MPI's own. */
+/* A busy thread may be the one that calls MPI, or one that the MPI has started. */
+static bool spins_in_mpi(struct arena *arena, const struct request *request,
+                         const struct stack_reader *reader, long thread)
+{
+    struct words frames = {0};
+    if (!reader || !can_be_held(arena, request, thread) ||
+        request->stacks->read(arena, reader, thread, &frames, NULL) < 0)
+        return false;
+    WORDS_EACH (frame, &frames)
+        if (text_starts_with(frame, "libmpi") || text_starts_with(frame, "MPIR_") ||
+            text_starts_with(frame, "MPID"))
+            return true;
+    return rank_place_of(arena, &frames).call != NULL;
+}
+
+/* One that sleeps outside MPI is looked at only once. */
 static int sample(struct arena *arena, const struct request *request,
                   struct answer *answer, struct error *error)
 {
@@ -128,17 +150,21 @@ static int sample(struct arena *arena, const struct request *request,
         struct words frames = {0};
         clock_pause(looks ? LOOK_GAP_SECONDS : 0);
         const struct threads threads = read_threads(arena, request->id);
-        if (!can_be_held(arena, request))
+        if (!can_be_held(arena, request, request->id))
             words_add(arena, &frames, "a system call");
-        else if (!reader || request->stacks->read(arena, reader, &frames, error) < 0)
+        else if (!reader ||
+                 request->stacks->read(arena, reader, request->id, &frames, error) < 0)
             return -1;
         const bool within = rank_place_of(arena, &frames).call != NULL;
         *(within ? &inside : &outside) = frames;
-        const bool computes = threads.descendant_busy ||
-                              (!within && (threads.main_busy || threads.others_busy));
+        const bool computes =
+            threads.descendant_busy ||
+            (!within && (threads.main_busy ||
+                         (threads.busy_other &&
+                          !spins_in_mpi(arena, request, reader, threads.busy_other))));
         in_mpi += within && !computes;
         computing += computes;
-        threads_busy += threads.others_busy || threads.others_have_children;
+        threads_busy += threads.busy_other || threads.others_have_children;
         asleep = !within && !computes;
     }
     answer->threads_busy = 2 * threads_busy > looks;

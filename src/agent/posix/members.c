@@ -109,6 +109,13 @@ struct process_ids member_children(struct arena *arena, const char *thread)
     return children;
 }
 
+bool member_is_zombie(struct arena *arena, long id)
+{
+    struct member member;
+    return member_read(arena, text_format(arena, "/proc/%ld", id), &member) &&
+           member.state == 'Z';
+}
+
 /* This process and its ancestors, as their folders in /proc. */
 static struct index lineage(struct arena *arena)
 {

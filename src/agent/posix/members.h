@@ -41,6 +41,9 @@ struct process_ids {
 /* The children of one thread, given its folder in /proc. Hidden ones are listed too. */
 struct process_ids member_children(struct arena *arena, const char *thread);
 
+/* False for a process that /proc hides. */
+bool member_is_zombie(struct arena *arena, long id);
+
 /* Whether it is a launcher or one of its daemons. */
 bool member_is_launcher(const struct member *member);
 

@@ -28,9 +28,7 @@ static bool has_unknown_child(struct arena *arena, const struct members *members
 {
     const struct process_ids children = member_children(arena, thread);
     VEC_EACH (const long, id, &children) {
-        struct member child;
-        bool known = member_read(arena, text_format(arena, "/proc/%ld", *id), &child) &&
-                     child.state == 'Z';
+        bool known = member_is_zombie(arena, *id);
         VEC_EACH (const struct member, member, members)
             known |= member->id == *id;
         if (!known)
