@@ -9,6 +9,7 @@
 #include <sys/ptrace.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/posix/members.h"
@@ -169,6 +170,39 @@ START_TEST(a_rank_under_a_debugger_is_left_alone)
     ck_assert_int_eq(rank.state, RANK_TRACED);
     ck_assert_contains(rank.trouble, "debugger");
     ck_assert_int_eq(kill((pid_t)process->id, SIGKILL), 0);
+}
+END_TEST
+
+static struct member member_of(const struct process *process)
+{
+    struct member member;
+    ck_assert(
+        member_read(arena, text_format(arena, "/proc/%ld", process->id), &member));
+    return member;
+}
+
+START_TEST(an_agent_that_reads_a_stack_is_no_debugger)
+{
+    const struct process *process = start("x", "PMI_RANK=0", "exec cat");
+    const pid_t id = (pid_t)process->id;
+    ck_assert_int_eq(ptrace(PTRACE_SEIZE, id, NULL, NULL), 0);
+    ck_assert_int_eq(ptrace(PTRACE_INTERRUPT, id, NULL, NULL), 0);
+    ck_assert_int_eq(waitpid(id, NULL, 0), id);
+    const struct member traced = member_of(process);
+    ck_assert_int_eq(prctl(PR_SET_NAME, "gdb"), 0);
+    ck_assert(member_is_held(arena, &traced));
+    ck_assert_int_eq(prctl(PR_SET_NAME, "mpiwarden-agent"), 0);
+    ck_assert(!member_is_held(arena, &traced));
+
+    /* The agent may let go between two readings. */
+    ck_assert_int_eq(ptrace(PTRACE_DETACH, id, NULL, NULL), 0);
+    ck_assert(!member_is_held(arena, &traced));
+
+    ck_assert_int_eq(kill(id, SIGSTOP), 0);
+    ck_assert_int_eq(waitpid(id, NULL, WUNTRACED), id);
+    const struct member stopped = member_of(process);
+    ck_assert(member_is_held(arena, &stopped));
+    ck_assert_int_eq(kill(id, SIGKILL), 0);
 }
 END_TEST
 
@@ -464,4 +498,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_launchers_daemon_is_not_a_rank);
     tcase_add_test(tests, a_stopped_rank_is_reported_and_stays_stopped);
     tcase_add_test(tests, a_rank_under_a_debugger_is_left_alone);
+    tcase_add_test(tests, an_agent_that_reads_a_stack_is_no_debugger);
 }

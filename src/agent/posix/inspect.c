@@ -219,14 +219,6 @@ static void take_answer(struct arena *arena, struct worker *worker, double deadl
         rank->frames = words_split(arena, answer.text, "\n");
 }
 
-static bool has_tracer(struct arena *arena, long id)
-{
-    static const char label[] = "\nTracerPid:";
-    const char *status = file_value(arena, text_format(arena, "/proc/%ld/status", id));
-    const char *line = status ? strstr(status, label) : NULL;
-    return line && strtol(line + strlen(label), NULL, 10) != 0;
-}
-
 /* Looks at `count` ranks at once. */
 static void inspect_some(struct arena *arena, const struct rank_process *processes,
                          size_t count, double deadline, struct rank *ranks)
@@ -236,7 +228,7 @@ static void inspect_some(struct arena *arena, const struct rank_process *process
     struct worker workers[WORKERS] = {0};
     for (size_t i = 0; i < count; i++) {
         const struct member *member = &processes[i].member;
-        if (has_tracer(arena, member->id)) {
+        if (member_tracer(arena, member->id)) {
             ranks[i].state = RANK_TRACED;
             ranks[i].trouble = "a debugger is attached to it";
         } else if (member->state == 'T') {

@@ -116,6 +116,26 @@ bool member_is_zombie(struct arena *arena, long id)
            member.state == 'Z';
 }
 
+long member_tracer(struct arena *arena, long id)
+{
+    static const char label[] = "\nTracerPid:";
+    const char *status = file_value(arena, text_format(arena, "/proc/%ld/status", id));
+    const char *line = status ? strstr(status, label) : NULL;
+    return line ? strtol(line + strlen(label), NULL, 10) : 0;
+}
+
+bool member_is_held(struct arena *arena, const struct member *member)
+{
+    if (member->state != 't')
+        return member->state == 'T';
+    const long id = member_tracer(arena, member->id);
+    struct member other;
+    if (member_read(arena, text_format(arena, "/proc/%ld", id), &other))
+        return !text_equal(other.name, "mpiwarden-agent");
+    /* Its tracer has just let go, or is one that /proc does not show. */
+    return member_reread(arena, member, &other) && other.state == 't';
+}
+
 /* This process and its ancestors, as their folders in /proc. */
 static struct index lineage(struct arena *arena)
 {

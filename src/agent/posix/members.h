@@ -44,6 +44,13 @@ struct process_ids member_children(struct arena *arena, const char *thread);
 /* False for a process that /proc hides. */
 bool member_is_zombie(struct arena *arena, long id);
 
+/* The process that traces it, or 0. */
+long member_tracer(struct arena *arena, long id);
+
+/* Whether it is stopped or held by a debugger. An agent that reads its stack is none.
+ */
+bool member_is_held(struct arena *arena, const struct member *member);
+
 /* Whether it is a launcher or one of its daemons. */
 bool member_is_launcher(const struct member *member);
 

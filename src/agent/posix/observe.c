@@ -129,7 +129,7 @@ static void read_states(struct arena *arena, struct observer *observer,
         struct member now;
         if (!member_reread(arena, &rank->member, &now))
             continue;
-        sight->held |= now.state == 'T' || now.state == 't';
+        sight->held |= member_is_held(arena, &now);
         sight->spinning &= now.state == 'R' || now.ticks - rank->member.ticks > 1;
         rank->member.ticks = now.ticks;
     }
